@@ -1,0 +1,20 @@
+"""Errors whose message is meant for the user, and how such messages are worded."""
+
+import difflib
+from collections.abc import Iterable, Sequence
+
+
+class UserError(ValueError):
+    """A mistake in the input or the settings. The message names the cause and the next step."""
+
+
+def did_you_mean(word: str, choices: Iterable[str]) -> str:
+    """A sentence that names the choice nearest to a word."""
+    nearest = difflib.get_close_matches(word, list(choices), n=1, cutoff=0)
+    return f"Did you mean {nearest[0]!r}?" if nearest else ""
+
+
+def some_of(items: Sequence[object], most: int = 5) -> str:
+    """The first few items, and how many more there are."""
+    shown = ", ".join(map(str, items[:most]))
+    return shown if len(items) <= most else f"{shown} and {len(items) - most:,} more"

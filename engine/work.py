@@ -1,0 +1,26 @@
+"""What the engine asks of a scheduler. The schedulers themselves are in `jobs.runners`."""
+
+from collections.abc import Callable, Sequence
+from typing import Any, Protocol, TypeVar
+
+from numpy.typing import NDArray
+
+Array = NDArray[Any]
+Part = TypeVar("Part")
+Value = TypeVar("Value")
+
+
+class Runner(Protocol):
+    """Runs a plain function on descriptions of partitions. Any task may be run more than once."""
+
+    def map(
+        self, work: Callable[[Part], Value], parts: Sequence[Part], label: str, *, holds_gil: bool = False
+    ) -> list[Value]:
+        """Each part's small result, in order. An empty label shows no progress."""
+
+
+class SummingRunner(Runner, Protocol):
+    def sum(
+        self, work: Callable[[Sequence[Part], Array], Array], parts: Sequence[Part], shared: Array
+    ) -> Array:
+        """Deal the parts into a few groups, give each group `shared`, and add up the groups' results."""
