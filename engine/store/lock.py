@@ -18,6 +18,7 @@ def holding(folder: str, *, wait: bool) -> Iterator[None]:
     import filelock
 
     if not files.is_local(folder):
+        files.write_bytes(f"{folder}/{LOCK}", b"")
         yield
         return
     files.make_folder(folder)

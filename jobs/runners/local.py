@@ -1,0 +1,64 @@
+"""Runs work on this machine: in threads, or in processes where it holds the GIL."""
+
+import os
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack
+from typing import Any, Self
+
+from engine.threads import in_threads, using_threads
+from engine.work import Array, Part, Value
+from jobs.terminal import progress
+
+
+def available_cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+class LocalRunner:
+    def __init__(self, workers: int | None = None) -> None:
+        self.workers = workers or available_cores()
+        self._stack = ExitStack()
+
+    def __enter__(self) -> Self:
+        self._stack.enter_context(using_threads(self.workers))
+        if self.workers < available_cores():
+            from threadpoolctl import threadpool_limits
+
+            self._stack.enter_context(threadpool_limits(self.workers))
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._stack.close()
+
+    def map(
+        self, work: Callable[[Part], Value], parts: Sequence[Part], label: str, *, holds_gil: bool = False
+    ) -> list[Value]:
+        spread = self._in_processes if holds_gil and min(self.workers, len(parts)) > 1 else in_threads
+        values = []
+        with progress(label, len(parts)) as report:
+            for value in spread(work, parts):
+                values.append(value)
+                report(len(values))
+        return values
+
+    def sum(
+        self, work: Callable[[Sequence[Part], Array], Array], parts: Sequence[Part], shared: Array
+    ) -> Array:
+        return work(parts, shared)
+
+    def _in_processes(self, work: Callable[[Any], Value], parts: Sequence[Any]) -> Iterator[Value]:
+        # Unlike multiprocessing, loky does not import the user's script again in each worker.
+        import loky
+
+        one_thread = dict.fromkeys(["OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS"], "1")
+        pool = loky.ProcessPoolExecutor(min(self.workers, len(parts)), env=one_thread)
+        try:
+            futures = [pool.submit(work, part) for part in parts]
+            yield from (future.result() for future in futures)
+        except loky.BrokenProcessPool as error:
+            raise OSError(
+                "A worker process was killed, perhaps for want of memory. "
+                "Run the same command to resume, with fewer --workers if it happens again."
+            ) from error
+        finally:
+            pool.shutdown(kill_workers=True)

@@ -1,0 +1,103 @@
+"""What the settings of all commands share, and how mistakes in them are reported."""
+
+import os
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Annotated, Any, ClassVar, Self, TypeVar
+
+from pydantic import BeforeValidator, Field, PlainSerializer, PositiveInt, ValidationError
+
+from engine.errors import UserError, did_you_mean
+from engine.options import Options
+
+Item = TypeVar("Item")
+
+
+@dataclass(frozen=True)
+class IsPath:
+    """Marks a setting that a job file gives relative to itself, except where it matches `unless`."""
+
+    unless: str = "-"
+
+    def beside(self, folder: str, value: Any) -> Any:
+        if isinstance(value, list):
+            return [self.beside(folder, item) for item in value]
+        if not isinstance(value, str) or "://" in value:
+            return value
+        path = os.path.join(folder, os.path.expanduser(value))
+        return value if re.fullmatch(self.unless, value) and not os.path.exists(path) else path
+
+
+def _path_text(value: Any) -> Any:
+    return os.fspath(value) if isinstance(value, os.PathLike) else value
+
+
+def _as_list(value: Any) -> Any:
+    return [value] if isinstance(value, str | os.PathLike) else value
+
+
+Path = Annotated[str, BeforeValidator(_path_text), Field(min_length=1)]
+Several = Annotated[list[Item], BeforeValidator(_as_list)]
+Data = Annotated[
+    Any,
+    BeforeValidator(_path_text),
+    PlainSerializer(lambda value: value if isinstance(value, str | None) else f"<{type(value).__name__}>"),
+]
+"""A file's path or, from Python, the data itself."""
+
+
+class Settings(Options):
+    positional: ClassVar[tuple[str, ...]] = ()
+
+    @classmethod
+    def parse(cls, values: Mapping[str, Any], where: str = "") -> Self:
+        try:
+            return cls.model_validate(dict(values))
+        except ValidationError as error:
+            raise UserError(f"{where}{cls._explain(error)}") from None
+
+    @classmethod
+    def _explain(cls, error: ValidationError) -> str:
+        problems = sorted(error.errors(), key=lambda problem: problem["type"] != "extra_forbidden")
+        first = problems[0]
+        if not first["loc"]:
+            return first["msg"].removeprefix("Value error, ")
+        name = str(first["loc"][0])
+        if first["type"] == "extra_forbidden":
+            return f"There is no setting {name!r}. {did_you_mean(name, cls.model_fields)}"
+        if first["type"] == "missing":
+            return f"The setting {name!r} is needed. {cls.model_fields[name].description}"
+        wants = [
+            re.sub(r"^(Input should be |Value error, )|, unable to.*", "", problem["msg"])
+            for problem in problems
+            if problem["loc"][:1] == (name,)
+        ]
+        return f"{name} cannot be {first['input']!r}. Expected: {', or '.join(dict.fromkeys(wants))}."
+
+    def resolved(self) -> dict[str, Any]:
+        """Every setting that says what is made, rather than where it is made or put."""
+        return self.model_dump(mode="json", exclude=set(Writes.model_fields) | set(Scheduled.model_fields))
+
+
+class Scheduled(Settings):
+    workers: PositiveInt | None = None
+    """Cores to use on this machine. Default: all of them."""
+    spark: str | None = None
+    """Run ingest, index and retrieval on this Spark master, such as local[4] or spark://host:7077."""
+    dask: str | None = None
+    """Run matrices, SVD and scoring on the Dask scheduler at this address."""
+
+
+class Writes(Settings):
+    out: Annotated[Path, IsPath()]
+    """Where the result goes."""
+    overwrite: bool = False
+    """Replace a finished result of other inputs or settings."""
+
+
+class ReadsTexts(Settings):
+    id_column: str | None = None
+    """The column of the texts' ids, if it has no usual name."""
+    text_column: str | None = None
+    """The column of the texts, if it has no usual name."""

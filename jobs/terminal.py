@@ -1,0 +1,95 @@
+"""What people see: messages and progress on standard error, results on standard output."""
+
+import logging
+import re
+import sys
+import time
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from engine.store.output import Result
+
+_SECONDS_BETWEEN_LINES = 10
+
+log = logging.getLogger("wikisem")
+
+
+class _Stderr(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        # Looked up each time, since a progress bar replaces it to keep messages above itself.
+        print(f"{'Warning: ' * (record.levelno >= logging.WARNING)}{record.getMessage()}", file=sys.stderr)
+
+
+@contextmanager
+def log_to_stderr() -> Iterator[None]:
+    handler = _Stderr()
+    log.addHandler(handler)
+    log.setLevel(logging.INFO)
+    try:
+        yield
+    finally:
+        log.removeHandler(handler)
+
+
+@contextmanager
+def progress(label: str, total: int) -> Iterator[Callable[[int], None]]:
+    """Yields a function to call with the amount done: a bar on a terminal, log lines elsewhere."""
+    if not label or not total:
+        yield lambda done: None
+        return
+    started = last_line = time.monotonic()
+
+    def log_line(done: int) -> None:
+        nonlocal last_line
+        if time.monotonic() - last_line > _SECONDS_BETWEEN_LINES:
+            last_line = time.monotonic()
+            log.info("%s: %s of %s", label, f"{done:,}", f"{total:,}")
+
+    if sys.stderr.isatty():
+        from rich.console import Console
+        from rich.progress import Progress
+
+        with Progress(console=Console(stderr=True), transient=True) as bar:
+            task = bar.add_task(label, total=total)
+            yield lambda done: bar.update(task, completed=done)
+    else:
+        yield log_line
+    log.info("%s: done in %.1f s", label, time.monotonic() - started)
+
+
+def printable(value: Any) -> str:
+    """A value on one line. Control characters go, so that users' text cannot drive the terminal."""
+    if isinstance(value, float):
+        return f"{value:.3f}"
+    if isinstance(value, int) and not isinstance(value, bool):
+        return f"{value:,}"
+    if isinstance(value, Mapping):
+        return ", ".join(f"{key} {printable(item)}" for key, item in value.items()) or "none"
+    return "" if value is None else re.sub(r"[\x00-\x1f\x7f-\x9f]+", " ", str(value))
+
+
+def print_table(rows: Sequence[Mapping[str, Any]]) -> None:
+    """Rows under their keys, with numbers aligned to the right."""
+    if not rows:
+        return
+    columns = []
+    for name in rows[0]:
+        cells = [name, *(printable(row[name]) for row in rows)]
+        align = str.rjust if any(isinstance(row[name], int | float) for row in rows) else str.ljust
+        width = max(map(len, cells))
+        columns.append([align(cell, width) for cell in cells])
+    for line in zip(*columns, strict=True):
+        print("  ".join(line).rstrip())
+
+
+def print_fields(fields: Mapping[str, Any]) -> None:
+    width = max(map(len, fields), default=0)
+    for name, value in fields.items():
+        print(f"  {name.replace('_', ' '):<{width}}  {printable(value)}")
+
+
+def print_result(result: "Result") -> None:
+    print(f"{result.manifest.kind.title()} {'already up to date' if result.reused else 'written'}: {result.uri}")
+    print_fields(result.manifest.counts)
