@@ -1,0 +1,1 @@
+"""Reading users' texts, ratings and lists, in the forms that people really save them."""

@@ -1,0 +1,183 @@
+"""People's ratings of pairs of texts, and lists of pairs."""
+
+import logging
+import math
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from engine.errors import UserError, some_of
+from engine.options import Options
+from engine.store.inputs.layouts import Layout
+from engine.store.inputs.matrix import pairs_in_matrix
+from engine.store.inputs.sources import open_source
+from engine.store.inputs.table import Column, Table, number, plain
+
+
+def _side(*marks: str) -> list[str]:
+    ids = ("doc", "document", "id", "doc_id", "text_id", "item", "word", "stimulus", "text", "sentence", "")
+    return [f"{name}_{mark}".lstrip("_") for name in ids for mark in marks if name or mark.isalpha()]
+
+
+DOC_A = Column((*_side("a", "1"), "first", "left"), "--doc-a-column")
+DOC_B = Column((*_side("b", "2"), "second", "right"), "--doc-b-column")
+RATING = Column(
+    (
+        *("rating", "ratings", "similarity", "similarity_rating", "mean_rating", "relatedness", "sim"),
+        *("score", "judgment", "judgement", "response", "human", "human_mean", "mean", "gold", "value"),
+    ),
+    "--rating-column",
+)
+_PEOPLE = ("rater", "participant", "subject", "annotator", "judge", "worker", "respondent")
+RATER = Column([name + suffix for name in _PEOPLE for suffix in ("", "_id")], "--rater-column")
+_TIMES = ("time", "rt", "response_time", "reaction_time", "duration")
+TIME = Column(["seconds", *(name + unit for name in _TIMES for unit in ("", "_s", "_ms"))], "--time-column")
+GROUP = Column(("group", "condition"), "--group-column")
+
+_ONE_RATER = re.compile(rf"({'|'.join(_PEOPLE)}|rating|r|s|p)\d+")
+
+log = logging.getLogger("wikisem")
+
+
+class RatingsFormat(Options):
+    doc_a_column: str | None = None
+    """The ratings' column of each pair's first id, if it has no usual name."""
+    doc_b_column: str | None = None
+    """The ratings' column of each pair's second id, if it has no usual name."""
+    rating_column: str | None = None
+    """The column of the ratings, if it has no usual name."""
+    rater_column: str | None = None
+    """The column that says who rated, if it has no usual name."""
+    time_column: str | None = None
+    """The column of the seconds that a rating took (milliseconds if its name ends in ms)."""
+    group_column: str | None = None
+    """The column that puts ratings into groups, if it has no usual name."""
+    dont_know: str | float | None = None
+    """The code that stands for "don't know" among the ratings, such as 9 or DK."""
+
+
+@dataclass(frozen=True)
+class Ratings:
+    """One entry for each time that a pair was rated. A rating of NaN is "don't know", or no answer."""
+
+    doc_a: list[str]
+    doc_b: list[str]
+    rating: NDArray[np.float64]
+    rater: list[str] | None = None
+    seconds: NDArray[np.float64] | None = None
+    group: list[str] | None = None
+
+    def __len__(self) -> int:
+        return len(self.doc_a)
+
+
+def read_ratings(source: object, form: RatingsFormat | None = None) -> Ratings:
+    """Ratings from a list of pairs, a table with a column for each rater, or a matrix."""
+    if isinstance(source, Ratings):
+        return source
+    form = form or RatingsFormat()
+    doc_a, doc_b = DOC_A.named(form.doc_a_column), DOC_B.named(form.doc_b_column)
+    rating = RATING.named(form.rating_column)
+    table = _table_of_pairs(open_source(source), doc_a, doc_b)
+    if not rating.chosen and not RATER.places(table.header):
+        table = _with_a_row_for_each_rater(table)
+    values = _ratings(table, table[rating], form.dont_know)
+    raters = table.get(RATER.named(form.rater_column))
+    return Ratings(
+        table.filled(table[doc_a], "first id"),
+        table.filled(table[doc_b], "second id"),
+        values,
+        table.filled(raters, "rater") if raters and any(raters) else None,
+        _seconds(table, TIME.named(form.time_column)),
+        table.get(GROUP.named(form.group_column)),
+    )
+
+
+def read_pairs(source: object) -> tuple[list[str], list[str]]:
+    """Each pair of a pairs or ratings file once, in the order and direction of its first appearance."""
+    if isinstance(source, Ratings):
+        sides = source.doc_a, source.doc_b
+    else:
+        table = _table_of_pairs(open_source(source), DOC_A, DOC_B)
+        sides = table.filled(table[DOC_A], "first id"), table.filled(table[DOC_B], "second id")
+    pairs: dict[tuple[str, str], None] = {}
+    for a, b in zip(*sides, strict=True):
+        if (b, a) not in pairs:
+            pairs[a, b] = None
+    return [a for a, _ in pairs], [b for _, b in pairs]
+
+
+def _table_of_pairs(layout: Layout, doc_a: Column, doc_b: Column) -> Table:
+    table = layout.table(doc_a, doc_b)
+    if table is None or _is_matrix_header(table.header, doc_a):
+        table = (None if doc_a.chosen or doc_b.chosen else _table_without_names(layout)) or table
+    if table is None:
+        raise layout.without(doc_a, doc_b)
+    if not table.rows:
+        raise UserError(f"{table.name} holds no pairs.")
+    return table
+
+
+def _is_matrix_header(header: list[str], doc_a: Column) -> bool:
+    """Texts may be called A, B, C or doc1, doc2, doc3, as the columns of a list of pairs are."""
+    return doc_a.places(header)[0] > 0 and not RATING.places(header)
+
+
+def _table_without_names(layout: Layout) -> Table | None:
+    """A matrix, or rows of two ids and perhaps a rating."""
+    rows = layout.rows()
+    header = ["doc_a", "doc_b", "rating"]
+    if (pairs := pairs_in_matrix(rows)) is not None:
+        return Table.of_rows(layout.name, header, pairs)
+    first = rows[0][1] if rows else []
+    if any(column.places(first) for column in (RATING, RATER)) or (rows and rows[0][0] == 0):
+        return None
+    if len(first) == 2 or (len(first) == 3 and number(first[2]) is not None):
+        return Table.of_rows(layout.name, header[: len(first)], rows)
+    return None
+
+
+def _with_a_row_for_each_rater(table: Table) -> Table:
+    """Unfold columns such as `rater1` and `rater2`. An empty cell is a pair that the rater did not see."""
+    raters = [place for place, name in enumerate(table.header) if _ONE_RATER.fullmatch(plain(name))]
+    if len(raters) < 2:
+        return table
+    columns = [table.cells_at(place) for place in range(len(table.header))]
+    kept = [place for place in range(len(columns)) if place not in raters]
+    rows = (
+        (row, [columns[rater][index], table.header[rater], *(columns[place][index] for place in kept)])
+        for index, row in enumerate(table.rows)
+        for rater in raters
+        if columns[rater][index]
+    )
+    return Table.of_rows(table.name, ["rating", "rater", *(table.header[place] for place in kept)], rows)
+
+
+def _ratings(table: Table, cells: Sequence[str], dont_know: str | float | None) -> NDArray[np.float64]:
+    code = None if dont_know is None else str(dont_know).casefold()
+    code_number = None if code is None else number(code)
+    codes = {
+        text
+        for text in set(cells)
+        if text.casefold() == code or (code_number is not None and number(text) == code_number)
+    }
+    advice = 'Mend it or, if it means "don\'t know", give it with --dont-know.'
+    values = table.numbers(["" if text in codes else text for text in cells], "rating", advice)
+    if all(map(math.isnan, values)):
+        raise UserError(f"{table.name} holds no ratings.")
+    rows = zip(table.rows, cells, values, strict=True)
+    if missing := [row for row, text, value in rows if math.isnan(value) and text not in codes]:
+        log.warning('%s has no rating in row %s. That counts as "don\'t know".', table.name, some_of(missing))
+    return np.array(values)
+
+
+def _seconds(table: Table, column: Column) -> NDArray[np.float64] | None:
+    cells = table.get(column)
+    # A column called `time` may also hold the time of day.
+    if cells is None or (not column.chosen and None in map(number, set(cells))):
+        return None
+    unit = 0.001 if plain(table.header[column.places(table.header)[0]]).endswith("ms") else 1
+    return np.array([unit * time for time in table.numbers(cells, "time")])
