@@ -1,0 +1,1 @@
+"""Wikipedia to articles: finding and fetching dumps, splitting them, and turning wikitext into prose."""

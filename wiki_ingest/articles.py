@@ -1,0 +1,78 @@
+"""Applying the rules to one page: the article's text, or the reason that it is dropped."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from wiki_ingest.forms.page import Page
+from wiki_ingest.rules import Rules
+from wiki_ingest.selection import Selector
+from wiki_ingest.sources import Source
+from wiki_ingest.truncation import count_words, first_words
+from wiki_ingest.wikitext import Cleaner
+
+MAX_PAGE_CHARACTERS = 4_000_000  # Wikipedia itself saves no page over 2 MiB
+_LONGEST_HEADING_WORDS = 6
+
+
+class Verdict(NamedTuple):
+    dropped: str | None
+    text: str | None = None
+    categories: Sequence[str] = ()
+
+
+class Judge:
+    def __init__(self, source: Source, rules: Rules) -> None:
+        self._rules = rules
+        self._selector = Selector(source.language, rules)
+        self._cleaner = Cleaner(source.language, rules, source.namespaces)
+        self._min_words = 0 if rules.keep_all else rules.min_words
+        self._words_needed = None if rules.words is None else max(rules.words, self._min_words)
+
+    def verdict(self, page: Page) -> Verdict:
+        if not page.in_article_namespace:
+            return Verdict("namespace")
+        if page.redirect is not None:
+            return Verdict("redirect")
+        if page.unreadable or len(page.text) > MAX_PAGE_CHARACTERS:
+            return Verdict(page.unreadable or "too_large")
+        return self._of_wikitext(page) if page.is_wikitext else self._of_plain_text(page)
+
+    def _of_wikitext(self, page: Page) -> Verdict:
+        markup = self._cleaner.read(page.text)
+        categories = markup.categories()
+        if unwanted := self._unwanted(page.title, categories, markup.templates()):
+            return Verdict(unwanted, categories=categories)
+        if markup.is_too_nested():
+            return Verdict("too_nested", categories=categories)
+        return self._by_length(markup.prose(self._words_needed), categories)
+
+    def _of_plain_text(self, page: Page) -> Verdict:
+        if unwanted := self._unwanted(page.title, page.categories, page.templates):
+            return Verdict(unwanted, categories=page.categories)
+        text = page.text.strip()
+        if not self._rules.keep_all and self._selector.opens_as_disambiguation(text):
+            return Verdict("disambiguation", categories=page.categories)
+        if self._rules.lead_only:
+            text = page.lead or _before_first_heading(text)
+        return self._by_length(text, page.categories)
+
+    def _unwanted(self, title: str, categories: Sequence[str], templates: Sequence[str]) -> str | None:
+        if not self._selector.is_wanted(title, categories):
+            return "filtered"
+        return None if self._rules.keep_all else self._selector.kind(title, templates)
+
+    def _by_length(self, text: str, categories: Sequence[str]) -> Verdict:
+        if count_words(first_words(text, self._min_words)) < self._min_words:
+            return Verdict("short", categories=categories)
+        return Verdict(
+            None, text if self._rules.words is None else first_words(text, self._rules.words), categories
+        )
+
+
+def _before_first_heading(text: str) -> str:
+    """In plain text, a heading is known only as a line too short to be a paragraph."""
+    lines = text.split("\n")
+    for number, line in enumerate(lines[1:], 1):
+        if 0 < count_words(line) <= _LONGEST_HEADING_WORDS:
+            return "\n".join(lines[:number]).rstrip()
+    return text

@@ -1,0 +1,92 @@
+"""The files that lie beside a dump: passing over them, and using them to notice a missing part."""
+
+import json
+import re
+from collections.abc import Callable, Sequence
+from typing import BinaryIO
+
+from wiki_ingest.errors import DumpError
+from wiki_ingest.streams.head import read_head
+
+INDEX_LINE = rb"\d+:\d+:\S"
+_CHECKSUM_LINE = re.compile(r"^([0-9a-f]{32,128}) [ *](\S+)\s*?$", re.MULTILINE)
+_COMPANION_CONTENT = re.compile(
+    INDEX_LINE + rb'|[0-9a-f]{32,128}(?:\s|$)|\s*\{\s*"(?:jobs|version|sha1|md5)":'
+)
+_COMPANION_NAME = re.compile(
+    r"[_.].*|(?:readme|licen[cs]e|copying)(?:\..*)?|.*\.(?:md|lock|rss)|.*-rss\.xml"
+    r"|(?:index|status)\.html|dumpruninfo\.\w+|dumpspecialfiles\.json|report\.json|dataset_infos?\.json",
+    re.IGNORECASE,
+)
+_LISTING_NAME = re.compile(r"dumpstatus\.json|.*(?:sha\d+|md5)sums(?:\.txt)?", re.IGNORECASE)
+_LARGEST_LISTING = 64 << 20
+# The number and page range of a part: `articles1.xml-p1p41242.bz2`, `2026-09-01-p10p1118752.xml.bz2`.
+_PART_MARK = re.compile(r"(?<=[a-z])\d+(?=\.xml)|-p\d+(?:r\d+)?(?:p\d+)?(?:r\d+)?(?=\.)")
+
+
+def is_companion(uri: str, size: int, open_file: Callable[[str], BinaryIO]) -> bool:
+    """Whether a file is an index, a checksum, a status, a marker or a note, and so holds no pages."""
+    if _COMPANION_NAME.fullmatch(_name(uri)) or _LISTING_NAME.fullmatch(_name(uri)):
+        return True
+    with open_file(uri) as file:
+        head = read_head(file, size).data
+    return bool(_COMPANION_CONTENT.match(head)) and b'"text"' not in head
+
+
+def check_complete(
+    uris: Sequence[str], siblings: Sequence[str], open_file: Callable[[str], BinaryIO]
+) -> None:
+    """Raise DumpError if a status or checksum file lists a part of one of these dumps that is not there."""
+    present = {(_folder(uri), _name(uri)) for uri in [*uris, *siblings]}
+    dumps = {(_folder(uri), _dump_of(_name(uri))) for uri in uris if _PART_MARK.search(_name(uri))}
+    folders = {folder for folder, _ in dumps}
+    for listing in siblings:
+        folder = _folder(listing)
+        if folder not in folders or not _LISTING_NAME.fullmatch(_name(listing)):
+            continue
+        missing = [
+            name
+            for name in _listed_names(listing, open_file)
+            if _PART_MARK.search(name) and (folder, _dump_of(name)) in dumps and (folder, name) not in present
+        ]
+        if missing:
+            more = f" and {len(missing) - 3} more" if len(missing) > 3 else ""
+            raise DumpError(
+                f"{listing} lists parts of this dump that are missing: {', '.join(missing[:3])}{more}. "
+                "Fetch them, or pass --allow-partial to read the parts that are here."
+            )
+
+
+def parse_checksums(text: str) -> dict[str, str]:
+    """The digest of each file named in the output of `sha1sum` or its kin."""
+    return {_name(path): digest for digest, path in _CHECKSUM_LINE.findall(text)}
+
+
+def is_part(name: str) -> bool:
+    """Whether a file's name says that it is one of several parts of a dump."""
+    return bool(_PART_MARK.search(name))
+
+
+def _listed_names(uri: str, open_file: Callable[[str], BinaryIO]) -> list[str]:
+    with open_file(uri) as file:
+        text = file.read(_LARGEST_LISTING).decode(errors="replace")
+    if not uri.endswith(".json"):
+        return list(parse_checksums(text))
+    try:
+        return [name for job in json.loads(text)["jobs"].values() for name in job.get("files", ())]
+    except (ValueError, KeyError, TypeError, AttributeError) as error:
+        raise DumpError(
+            f"{uri} is not a readable status file ({error}). Fetch it again, or remove it."
+        ) from error
+
+
+def _dump_of(name: str) -> str:
+    return _PART_MARK.sub("", name)
+
+
+def _name(uri: str) -> str:
+    return re.split(r"[/\\]", uri)[-1]
+
+
+def _folder(uri: str) -> str:
+    return uri.removesuffix(_name(uri))

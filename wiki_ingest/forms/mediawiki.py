@@ -1,0 +1,125 @@
+"""MediaWiki's XML export, schemas 0.3 to 0.11, with one revision of a page or all of them.
+
+Text is XML-escaped, so a literal `<page>` or `<revision>` is always a boundary. Each page is parsed alone,
+without the file's prolog, so no entity can be declared, let alone fetched or expanded.
+"""
+
+import re
+from collections.abc import Iterable, Iterator
+from datetime import datetime
+
+from lxml import etree
+
+from wiki_ingest.forms.page import Page, revision_number
+from wiki_ingest.languages import language_facts
+from wiki_ingest.sources import Source
+from wiki_ingest.streams.chunks import Damage
+from wiki_ingest.streams.records import Next, Record
+
+MARKER = re.compile(rb"<(?:page>|(revision>))")
+
+_TITLE = re.compile(rb"<title>([^<]{1,300})<")
+_TIMESTAMP = re.compile(rb"<timestamp>([^<]*)<")
+_ID = re.compile(rb"<id>(\d{1,19})<")
+_FOOTER = b"</mediawiki>"
+
+
+def read_pages(records: Iterable[Record | Damage], source: Source) -> Iterator[Page | Damage]:
+    """Each page in its newest revision. Only that one is held, however long the history."""
+    parser = _PageParser(source)
+    head: Record | None = None
+    newest: Record | None = None
+    intact = True
+    for record in records:
+        if isinstance(record, Damage):
+            yield record
+            continue
+        if head is None:
+            head = record
+        else:
+            newest = record if newest is None else max(newest, record, key=_age)
+        if record.followed_by is Next.CONTINUATION:
+            intact &= record is head or record.data.rstrip().endswith((b"</revision>", b"</upload>"))
+        else:
+            yield from _finish(parser, head, newest, record, intact)
+            head, newest, intact = None, None, True
+
+
+def _age(revision: Record) -> tuple[bytes, int]:
+    time, number = _TIMESTAMP.search(revision.data), _ID.search(revision.data)
+    return time[1] if time else b"", int(number[1]) if number else 0
+
+
+def _finish(
+    parser: "_PageParser", head: Record, newest: Record | None, last: Record, intact: bool
+) -> Iterator[Page | Damage]:
+    """The page that runs from `head` to `last`, and whatever is wrong with it or with what follows it."""
+    _, closed, rest = last.data.rpartition(b"</page>")
+    if not head.data.startswith(b"<page>"):
+        if closed or newest:
+            yield Damage("the first page has no opening tag", head.offset)
+    elif not closed and last.followed_by is Next.DAMAGE:
+        return  # lost to damage that the part where it lies reports
+    elif not closed and last.followed_by is Next.END_OF_FILE:
+        yield Damage(f"the XML is cut off inside {_name(head)}", head.offset)
+        return
+    elif not (closed and intact and last.data.count(b"</page>") == 1):
+        yield Damage(f"the XML of {_name(head)} is broken", head.offset)
+    else:
+        try:
+            yield parser.parse(head, newest)
+        except (etree.XMLSyntaxError, ValueError) as error:
+            yield Damage(f"the XML of {_name(head)} is broken ({error})", head.offset)
+        if last.followed_by is Next.RECORD and rest.strip() and not rest.lstrip().startswith(_FOOTER):
+            yield Damage(f"something other than a page follows {_name(head)}", last.offset)
+    if last.followed_by is Next.END_OF_FILE and not rest.rstrip().endswith(_FOOTER):
+        yield Damage(f"the XML is cut off after {_name(head)}, with no closing </mediawiki>", last.offset)
+
+
+def _name(head: Record) -> str:
+    title = _TITLE.search(head.data)
+    if title:
+        return f"page “{title[1].decode(errors='replace')}”"
+    return "a page" if head.data.startswith(b"<page>") else "the header"
+
+
+class _PageParser:
+    def __init__(self, source: Source) -> None:
+        self._xml = etree.XMLParser(resolve_entities=False, no_network=True, huge_tree=True)
+        self._other_namespaces = {name for number, name in source.namespaces if number != 0}
+        self._redirect = language_facts(source.language).redirect
+
+    def parse(self, head: Record, revision: Record | None) -> Page:
+        xml = [head.data.partition(b"</page>")[0], _revision_xml(revision) if revision else b"", b"</page>"]
+        fields = {child.tag: child for child in etree.fromstring(b"".join(xml), self._xml)}
+        latest = {child.tag: child.text for child in fields.get("revision", ())}
+        title, number, namespace = (
+            fields[tag].text if tag in fields else None for tag in ("title", "id", "ns")
+        )
+        if not title:
+            raise ValueError("it has no title")
+        page = Page(number or title, title, latest.get("text") or "", is_wikitext=True)
+        page.in_article_namespace = int(namespace) == 0 if namespace else not self._has_prefix(title)
+        page.revision_id = revision_number(latest.get("id"))
+        if time := latest.get("timestamp"):
+            page.revision_time = datetime.fromisoformat(time)
+
+        written = self._redirect.match(page.text)
+        target = written["target"].replace("_", " ").strip() if written else None
+        page.redirect = (fields["redirect"].get("title") or target or "") if "redirect" in fields else target
+        if revision and revision.oversize:
+            page.unreadable = "too_large"
+        elif (latest.get("model") or "wikitext") != "wikitext":
+            page.unreadable = "not_wikitext"
+        return page
+
+    def _has_prefix(self, title: str) -> bool:
+        prefix, colon, _ = title.partition(":")
+        return bool(colon) and prefix in self._other_namespaces
+
+
+def _revision_xml(revision: Record) -> bytes:
+    if revision.oversize:
+        return revision.data.partition(b"<text")[0] + b"</revision>"
+    before, closed, _ = revision.data.rpartition(b"</revision>")
+    return before + closed if closed else revision.data

@@ -1,0 +1,62 @@
+"""What differs between Wikipedia's languages, read from `data/languages.toml`."""
+
+import re
+import tomllib
+from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import cache
+from importlib.resources import files
+from typing import Any
+
+
+@dataclass(frozen=True)
+class LanguageFacts:
+    """One language's facts joined with those of English, which every wiki also uses."""
+
+    file_namespaces: frozenset[str]
+    category_namespaces: frozenset[str]
+    template_namespaces: frozenset[str]
+    redirect: re.Pattern[str]
+    end_sections: frozenset[str]
+    months: tuple[str, ...]
+    templates: dict[str, re.Pattern[str]]  # by the kind of page that they mark
+    not_kind_templates: re.Pattern[str]
+    titles: dict[str, re.Pattern[str]]
+    disambiguation_opening: re.Pattern[str]
+
+
+@cache
+def language_facts(language: str | None) -> LanguageFacts:
+    tables = read_data("languages.toml")
+    own = [tables[code] for code in dict.fromkeys([language, "en"]) if code in tables]
+
+    def ours(key: str) -> list[str]:
+        return [value.lower() for table in own for value in table.get(key, ())]
+
+    def anyones(key: str) -> frozenset[str]:
+        # These names are unambiguous, and a dump's header lists no aliases and may name the wrong language.
+        return frozenset(value.lower() for table in tables.values() for value in table.get(key, ()))
+
+    keywords = "|".join(sorted(anyones("redirect")))
+    return LanguageFacts(
+        file_namespaces=anyones("file"),
+        category_namespaces=anyones("category"),
+        template_namespaces=frozenset(ours("template")),
+        redirect=re.compile(rf"\s*+#(?:{keywords})\s*+:?\s*+\[\[:?(?P<target>[^\[\]|#]*)", re.IGNORECASE),
+        end_sections=frozenset(ours("end_sections")),
+        months=tuple(next(table["months"] for table in own if "months" in table)),
+        templates={kind: any_of(ours(f"{kind}_templates")) for kind in ("disambiguation", "list", "stub")},
+        not_kind_templates=any_of(ours("not_kind_templates")),
+        titles={kind: any_of(ours(f"{kind}_titles")) for kind in ("disambiguation", "list")},
+        disambiguation_opening=any_of(ours("disambiguation_openings")),
+    )
+
+
+@cache
+def read_data(name: str) -> dict[str, Any]:
+    return tomllib.loads((files("wiki_ingest") / "data" / name).read_text(encoding="utf-8"))
+
+
+def any_of(patterns: Iterable[str]) -> re.Pattern[str]:
+    """One expression, for `fullmatch`, from patterns in which `*` stands for anything."""
+    return re.compile("|".join(re.escape(pattern).replace(r"\*", ".*") for pattern in patterns) or "(?!)")

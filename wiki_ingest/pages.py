@@ -1,0 +1,115 @@
+"""Reading one part of a source into Arrow batches, with a row for every page."""
+
+from collections.abc import Iterator
+from typing import Any, BinaryIO
+
+import pyarrow as pa
+
+from wiki_ingest.articles import Judge
+from wiki_ingest.errors import DumpError
+from wiki_ingest.forms import mediawiki
+from wiki_ingest.forms.extracts import EXTRACTS
+from wiki_ingest.forms.page import Page
+from wiki_ingest.parts import Part
+from wiki_ingest.rules import Rules
+from wiki_ingest.sources import OpenFile
+from wiki_ingest.streams.chunks import Damage
+from wiki_ingest.streams.records import split_records
+from wiki_ingest.streams.unpack import to_utf8, unpack
+
+PAGE_SCHEMA = pa.schema(
+    [
+        ("id", pa.string()),
+        ("title", pa.string()),
+        ("text", pa.string()),
+        ("categories", pa.list_(pa.string())),
+        ("revision_id", pa.int64()),
+        ("revision_time", pa.timestamp("ms", "UTC")),
+        ("dropped", pa.string()),
+        ("redirect", pa.string()),
+    ]
+)
+
+_BATCH_ROWS = 8192
+_BATCH_CHARACTERS = 8 << 20
+_FORMS_WITH_CATEGORIES = ("mediawiki", "cirrussearch")
+
+
+class PageReader:
+    """The pages of a part, in file order.
+
+    `dropped` is null for an article that is kept. Otherwise it is the reason, and `text` is null.
+    Damage raises DumpError, unless the rules allow it: then `damage` lists it, once iteration is over.
+    """
+
+    def __init__(self, part: Part, rules: Rules, open_file: OpenFile) -> None:
+        if rules.categories and part.source.form not in _FORMS_WITH_CATEGORIES:
+            raise DumpError(
+                f"{part.source.uri} has no categories to filter by. Use --titles, or an XML dump."
+            )
+        self._part = part
+        self._rules = rules
+        self._open_file = open_file
+        self._judge = Judge(part.source, rules)
+        self.damage: list[str] = []
+
+    def __iter__(self) -> Iterator[pa.RecordBatch]:
+        self.damage = []
+        rows: list[tuple[Any, ...]] = []
+        characters = 0
+        with self._open_file(self._part.source.uri) as file:
+            for page in _read_pages(file, self._part):
+                if isinstance(page, Damage):
+                    self._report(page)
+                    continue
+                dropped, text, categories = self._judge.verdict(page)
+                target = page.redirect or None if dropped == "redirect" else None
+                rows.append(
+                    (
+                        page.id,
+                        page.title,
+                        text,
+                        categories,
+                        page.revision_id,
+                        page.revision_time,
+                        dropped,
+                        target,
+                    )
+                )
+                characters += len(page.title) + len(text or "") + sum(map(len, categories))
+                if len(rows) == _BATCH_ROWS or characters >= _BATCH_CHARACTERS:
+                    yield _batch(rows)
+                    rows, characters = [], 0
+        if rows:
+            yield _batch(rows)
+
+    def _report(self, damage: Damage) -> None:
+        message = f"{self._part.source.uri}, near byte {damage.offset:,}: {damage.problem}."
+        if not self._rules.allow_partial:
+            raise DumpError(
+                f"{message} Fetch the file again, or pass --allow-partial to keep the whole pages."
+            )
+        self.damage.append(message)
+
+
+def _read_pages(file: BinaryIO, part: Part) -> Iterator[Page | Damage]:
+    source = part.source
+    if source.form == "huggingface":
+        from wiki_ingest.forms import huggingface  # pyarrow.parquet is slow to import
+
+        return huggingface.read_pages(file, part.start, part.end)
+    chunks = unpack(file, source.compression, source.size, part.start, part.end)
+    if source.encoding != "utf-8":
+        chunks = to_utf8(chunks, source.encoding)
+    if source.form == "mediawiki":
+        return mediawiki.read_pages(split_records(chunks, mediawiki.MARKER, part.start, part.end), source)
+    extract = EXTRACTS[source.form]
+    return extract.read_pages(split_records(chunks, extract.marker, part.start, part.end))
+
+
+def _batch(rows: list[tuple[Any, ...]]) -> pa.RecordBatch:
+    columns = [
+        pa.array(values, kind)
+        for values, kind in zip(zip(*rows, strict=True), PAGE_SCHEMA.types, strict=True)
+    ]
+    return pa.RecordBatch.from_arrays(columns, schema=PAGE_SCHEMA)

@@ -1,0 +1,1 @@
+"""From a range of a file, compressed or not, to the records that start in that range."""

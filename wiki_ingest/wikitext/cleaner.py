@@ -1,0 +1,80 @@
+"""The stages of cleaning, put together for one wiki."""
+
+import re
+from collections.abc import Iterable
+
+from wiki_ingest.languages import language_facts
+from wiki_ingest.rules import Rules
+from wiki_ingest.truncation import count_words, first_words
+from wiki_ingest.wikitext.holes import HOLE
+from wiki_ingest.wikitext.inline import decode_entities
+from wiki_ingest.wikitext.pairs import MAX_NESTING, is_too_nested
+from wiki_ingest.wikitext.paragraphs import paragraphs
+from wiki_ingest.wikitext.structure import passages
+from wiki_ingest.wikitext.templates import template_renderer
+from wiki_ingest.wikitext.verbatim import hide_verbatim
+
+_FILE_NAMESPACE, _CATEGORY_NAMESPACE = 6, 14
+_TEMPLATE_NAME = re.compile(r"\{\{([^{}|]{1,200}+)[|}]")
+_PREFIXED_LINK = re.compile(r"\[\[([^\[\]|:]{1,40}+):([^\[\]{}|\n]{1,300}+)[|\]]")
+
+
+def prose(wikitext: str, language: str | None, rules: Rules) -> str:
+    """The prose of one page, a paragraph to a line, cut to `rules.words`."""
+    markup = Cleaner(language, rules).read(wikitext)
+    if markup.is_too_nested():
+        raise ValueError(f"Templates are nested more than {MAX_NESTING} deep.")
+    text = markup.prose(rules.words)
+    return text if rules.words is None else first_words(text, rules.words)
+
+
+class Cleaner:
+    """What cleaning needs to know of a wiki. `namespaces` are the numbers and names in its dump's header."""
+
+    def __init__(
+        self, language: str | None, rules: Rules, namespaces: Iterable[tuple[int, str]] = ()
+    ) -> None:
+        self.rules = rules
+        self.facts = language_facts(language)
+        self.renderer = template_renderer(language, rules.templates)
+        local = {number: name.lower() for number, name in namespaces}
+        self.category_prefixes = self.facts.category_namespaces | {local.get(_CATEGORY_NAMESPACE, "category")}
+        self.hidden_prefixes = (
+            self.category_prefixes | self.facts.file_namespaces | {local.get(_FILE_NAMESPACE, "file")}
+        )
+
+    def read(self, wikitext: str) -> "Markup":
+        return Markup(hide_verbatim(wikitext), self)
+
+
+class Markup:
+    """One page's wikitext, with nothing commented out or quoted left to mislead."""
+
+    def __init__(self, text: str, cleaner: Cleaner) -> None:
+        self._text = text
+        self._cleaner = cleaner
+
+    def categories(self) -> list[str]:
+        names = (
+            " ".join(decode_entities(name).replace(HOLE, "").replace("_", " ").split())
+            for prefix, name in _PREFIXED_LINK.findall(self._text)
+            if prefix.replace("_", " ").strip().lower() in self._cleaner.category_prefixes
+        )
+        return list(dict.fromkeys(name[0].upper() + name[1:] for name in names if name))
+
+    def templates(self) -> list[str]:
+        return _TEMPLATE_NAME.findall(self._text)
+
+    def is_too_nested(self) -> bool:
+        return is_too_nested(self._text)
+
+    def prose(self, words_needed: int | None) -> str:
+        """Whole paragraphs, until there are `words_needed` words or no more."""
+        cleaner = self._cleaner
+        remaining = passages(self._text, cleaner.hidden_prefixes, cleaner.renderer)
+        kept, words = [], 0
+        for paragraph in paragraphs(remaining, cleaner.rules, cleaner.facts.end_sections):
+            kept.append(paragraph)
+            if words_needed is not None and (words := words + count_words(paragraph)) >= words_needed:
+                break
+        return "\n".join(kept)

@@ -1,0 +1,12 @@
+"""One spelling for each template's name."""
+
+from collections.abc import Container
+
+from wiki_ingest.wikitext.holes import HOLE
+
+
+def template_key(name: str, template_namespaces: Container[str] = ()) -> str:
+    """The name in lower case with plain spaces. A function such as `formatnum:742` gives `formatnum:`."""
+    key = " ".join(name.replace(HOLE, "").replace("_", " ").lower().split())
+    prefix, colon, rest = key.partition(":")
+    return rest.strip() if colon and prefix.strip() in template_namespaces else prefix + colon

@@ -1,0 +1,111 @@
+"""One pass over a page that leaves out what is not prose, and goes no further than it is asked to."""
+
+import re
+from collections.abc import Container, Iterator
+
+from wiki_ingest.wikitext.holes import HOLE
+from wiki_ingest.wikitext.inline import SISTER_PROJECTS
+from wiki_ingest.wikitext.pairs import (
+    LINK,
+    TABLE,
+    TABLE_START,
+    TEMPLATE,
+    Pairs,
+    fields_end,
+    paragraph_end,
+    tag_pair,
+)
+from wiki_ingest.wikitext.templates import TemplateRenderer
+
+_PASSAGE_CHARACTERS = 500  # enough to spread the cost of a call, yet seldom far past a word limit
+_HIDDEN_TAGS = "ref|references|gallery|table|imagemap|inputbox|categorytree|indicator|dynamicpagelist"
+_TOKEN = re.compile(
+    rf"<(?P<tag>(?ai:{_HIDDEN_TAGS}))(?:\s[^<>]*+|/)?>"
+    r"|\{\{(?P<template>[^{}|<\[]{0,200}+)"
+    r"|\[\[(?P<prefix>[^\[\]|:\n{<]{1,40}+):"
+    rf"|{TABLE_START}(?P<table>)"
+    r"|\n(?=[\n=])(?P<pause>)"
+)
+_FILE_NAME = re.compile(
+    r"[^\[\]|\n]{1,300}\.(?:jpe?g|png|svg|gif|tiff?|webp|og[gva]|webm)\s*+[|\]]", re.IGNORECASE
+)
+_OTHER_LANGUAGE = re.compile(
+    rf"\[\[ ?(?!(?:{SISTER_PROJECTS}):)(?:[a-z]{{2,3}}(?:-[a-z]+)*|simple):[^\[\]|\n]*+\]\]"
+)
+
+
+def passages(text: str, hidden_prefixes: Container[str], renderer: TemplateRenderer) -> Iterator[str]:
+    """Runs of whole paragraphs, in which only inline markup, headings and lists remain."""
+    return _Scanner(text, hidden_prefixes, renderer).scan(0, len(text), in_template=False)
+
+
+class _Scanner:
+    def __init__(self, text: str, hidden_prefixes: Container[str], renderer: TemplateRenderer) -> None:
+        self._text = text
+        self._hidden_prefixes = hidden_prefixes
+        self._renderer = renderer
+        self._templates = Pairs(text, TEMPLATE)
+        self._links = Pairs(text, LINK)
+        self._tables = Pairs(text, TABLE)
+        self._tags: dict[str, Pairs] = {}
+
+    def scan(self, start: int, stop: int, *, in_template: bool) -> Iterator[str]:
+        text = self._text
+        pieces: list[str] = []
+        size = 0
+        kept_from = position = start
+        while token := _TOKEN.search(text, position, stop):
+            at, position = token.span()
+            kind = token.lastgroup
+            if kind == "pause":
+                if size + at - kept_from >= _PASSAGE_CHARACTERS:
+                    pieces.append(text[kept_from:at])
+                    yield "".join(pieces)
+                    pieces, size, kept_from = [], 0, at
+                continue
+            if kind == "tag":
+                shown, position = HOLE, self._tag_end(token)
+            elif kind == "template":
+                shown, position = self._template(token, stop, in_template)
+            elif kind == "table":
+                shown, position = "\n\n", self._tables.end(at) or fields_end(text, at)
+            elif self._is_hidden_link(token):
+                shown, position = HOLE, self._with_extra("]", self._links.end(at) or fields_end(text, at))
+            else:
+                continue
+            pieces += text[kept_from:at], shown
+            size += at - kept_from
+            kept_from = position
+        pieces.append(text[kept_from:stop])
+        yield "".join(pieces)
+
+    def _tag_end(self, token: re.Match[str]) -> int:
+        if token[0].endswith("/>"):
+            return token.end()
+        name = token["tag"].lower()
+        if name not in self._tags:
+            self._tags[name] = Pairs(self._text, tag_pair(name))
+        return self._tags[name].end(token.start()) or paragraph_end(self._text, token.end())
+
+    def _template(self, token: re.Match[str], stop: int, in_template: bool) -> tuple[str, int]:
+        """What a template leaves in the text, and where it ends."""
+        start = token.start()
+        end = self._templates.end(start)
+        if end is None:
+            return HOLE, fields_end(self._text, start)
+        if end > stop or not self._renderer.knows(token["template"]):
+            return HOLE, end if in_template else self._with_extra("}", end)
+        call = "{{" + "".join(self.scan(start + 2, end - 2, in_template=True)) + "}}"
+        return call if in_template else self._renderer.render(call), end
+
+    def _is_hidden_link(self, token: re.Match[str]) -> bool:
+        """Whether a link is to a file, a category or another language, none of which shows as text."""
+        return (
+            token["prefix"].replace("_", " ").strip().lower() in self._hidden_prefixes
+            or _OTHER_LANGUAGE.match(self._text, token.start()) is not None
+            or _FILE_NAME.match(self._text, token.end()) is not None
+        )
+
+    def _with_extra(self, bracket: str, end: int) -> int:
+        """Three closing brackets in a row belong together, as in `[[File:a.png|[http://b c]]]`."""
+        return end + self._text.startswith(bracket, end)
