@@ -1,0 +1,1 @@
+"""How well scores agree with people's ratings: statistics, misjudged pairs and the report."""

@@ -49,12 +49,17 @@ def _header_among(rows: Iterable[Row], needed: Sequence[Column]) -> Row | None:
     return next((row for row in headers if sum(map(bool, row[1])) > 1), headers[0] if headers else None)
 
 
+def _is_binary(text: str) -> bool:
+    """Some exports leave a stray NUL. Other files, and UTF-16 without its mark, are full of them."""
+    return text.count("\0") > 1 + len(text) // 10
+
+
 def _without_title(rows: Iterable[Row]) -> list[Row]:
     def is_title(row: Row) -> bool:
         return not any(row[1][1:]) and number(row[1][0]) is None
 
     rows = list(rows)
-    return list(dropwhile(is_title, rows)) or rows
+    return list(dropwhile(is_title, rows)) if any(any(cells[1:]) for _, cells in rows) else rows
 
 
 class Columns(Layout):
@@ -108,13 +113,13 @@ class Text(Layout):
     @cached_property
     def _encoding(self) -> str:
         with suppress(UnicodeDecodeError):
-            if "\0" not in self.data.decode():
+            if not _is_binary(self.data.decode()):
                 return "utf-8-sig"
         from charset_normalizer import from_bytes
 
         # Left to choose among all code pages, it takes an English text with one £ for Japanese.
         match = from_bytes(self.data, cp_isolation=_WINDOWS_ENCODINGS, preemptive_behaviour=False).best()
-        if match is None or "\0" in str(match):
+        if match is None or _is_binary(str(match)):
             raise UserError(f"{self.name} is not text in UTF-8, UTF-16 or Windows-1252. Save it as UTF-8.")
         if not match.bom:
             log.info("%s is not UTF-8, so it is read as Windows-1252.", self.name)

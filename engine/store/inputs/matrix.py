@@ -1,11 +1,15 @@
 """Ratings laid out as a full or triangular matrix, with or without labels."""
 
+import logging
 from collections.abc import Sequence
 
+from engine.errors import some_of
 from engine.store.inputs.table import MISSING, Row, number
 
 Entries = dict[tuple[int, int], Row]
 """For the places of two texts, the number of a row and its cells: two ids and a rating."""
+
+log = logging.getLogger("wikisem")
 
 
 def pairs_in_matrix(rows: list[Row]) -> list[Row] | None:
@@ -34,12 +38,24 @@ def _column_labels(rows: list[Row]) -> list[str] | None:
         return side
     if top[1:] in ([f"{letter}{label}" for label in side] for letter in "XV"):
         return side
-    corner, *labels = top
+    spelled = {label.casefold(): label for label in side}
+    corner, *labels = (label if label in side else spelled.get(label.casefold(), label) for label in top)
     if corner and number(corner) is not None:
         return None
-    # A triangle without its diagonal lacks one label on each side.
     shared = len(set(labels) & set(side))
     return labels if shared >= max(len(labels) - 1, len(side) - 1, 2 if corner else 1) else None
+
+
+def _texts_among(top: list[str], side: list[str]) -> list[str]:
+    """The labels that are ids, unlike that of a row of totals or a column of notes."""
+    # A triangle without its diagonal lacks one id on each side.
+    if top[1:] == side[:-1]:
+        return [top[0], *side]
+    if side[1:] == top[:-1]:
+        return [side[0], *top]
+    if strays := sorted(set(top) ^ set(side)):
+        log.warning("Passing over %s: an id of a matrix heads both a row and a column.", some_of(strays))
+    return [label for label in top if label not in strays]
 
 
 def _is_bare_matrix(rows: Sequence[list[str]]) -> bool:
@@ -60,23 +76,24 @@ def _is_bare_matrix(rows: Sequence[list[str]]) -> bool:
 
 
 def _pairs(labels: list[str], rows: list[tuple[int, str, list[str]]]) -> list[Row]:
-    order = {label: place for place, label in enumerate(dict.fromkeys([*labels, *(row[1] for row in rows)]))}
+    order = {label: place for place, label in enumerate(_texts_among(labels, [row[1] for row in rows]))}
     upper: Entries = {}
     lower: Entries = {}
     for row, label, cells in rows:
         for other, text in zip(labels, cells, strict=False):
-            here, there = order[label], order[other]
-            if here < there and text.lower() not in MISSING:
-                upper[here, there] = (row, [label, other, text])
-            elif here > there and text.lower() not in MISSING:
-                lower[there, here] = (row, [other, label, text])
+            if label not in order or other not in order or text.lower() in MISSING:
+                continue
+            if order[label] < order[other]:
+                upper[order[label], order[other]] = (row, [label, other, text])
+            elif order[label] > order[other]:
+                lower[order[other], order[label]] = (row, [other, label, text])
+    return [entry for _, entry in sorted(_meant(upper, lower))]
 
-    def values(half: Entries) -> dict[tuple[int, int], float | None]:
-        return {places: number(cells[2]) for places, (_, cells) in half.items()}
 
-    # A half that is all zeros is padding, and one that mirrors the other says nothing new.
-    if (set(values(lower).values()) <= {0} and upper) or values(lower) == values(upper):
-        lower = {}
-    elif set(values(upper).values()) <= {0}:
-        upper = {}
-    return [entry for _, entry in sorted([*upper.items(), *lower.items()])]
+def _meant(upper: Entries, lower: Entries) -> list[tuple[tuple[int, int], Row]]:
+    """A half that is all zeros is padding, and one that mirrors the other says nothing new."""
+    above, below = ({key: number(cells[2]) for key, (_, cells) in half.items()} for half in (upper, lower))
+    if all(above[key] == below[key] for key in above.keys() & below.keys()):
+        return list((lower | upper).items())
+    halves = [half for half, values in ((upper, above), (lower, below)) if set(values.values()) != {0}]
+    return [entry for half in halves for entry in half.items()]

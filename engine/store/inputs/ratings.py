@@ -10,9 +10,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from engine.errors import UserError, some_of
-from engine.options import Options
 from engine.store.inputs.layouts import Layout
 from engine.store.inputs.matrix import pairs_in_matrix
+from engine.store.inputs.options import RatingsFormat
 from engine.store.inputs.sources import open_source
 from engine.store.inputs.table import Column, Table, number, plain
 
@@ -42,23 +42,6 @@ _ONE_RATER = re.compile(rf"({'|'.join(_PEOPLE)}|rating|r|s|p)\d+")
 log = logging.getLogger("wikisem")
 
 
-class RatingsFormat(Options):
-    doc_a_column: str | None = None
-    """The ratings' column of each pair's first id, if it has no usual name."""
-    doc_b_column: str | None = None
-    """The ratings' column of each pair's second id, if it has no usual name."""
-    rating_column: str | None = None
-    """The column of the ratings, if it has no usual name."""
-    rater_column: str | None = None
-    """The column that says who rated, if it has no usual name."""
-    time_column: str | None = None
-    """The column of the seconds that a rating took (milliseconds if its name ends in ms)."""
-    group_column: str | None = None
-    """The column that puts ratings into groups, if it has no usual name."""
-    dont_know: str | float | None = None
-    """The code that stands for "don't know" among the ratings, such as 9 or DK."""
-
-
 @dataclass(frozen=True)
 class Ratings:
     """One entry for each time that a pair was rated. A rating of NaN is "don't know", or no answer."""
@@ -81,7 +64,7 @@ def read_ratings(source: object, form: RatingsFormat | None = None) -> Ratings:
     form = form or RatingsFormat()
     doc_a, doc_b = DOC_A.named(form.doc_a_column), DOC_B.named(form.doc_b_column)
     rating = RATING.named(form.rating_column)
-    table = _table_of_pairs(open_source(source), doc_a, doc_b)
+    table = table_of_pairs(open_source(source), doc_a, doc_b)
     if not rating.chosen and not RATER.places(table.header):
         table = _with_a_row_for_each_rater(table)
     values = _ratings(table, table[rating], form.dont_know)
@@ -101,7 +84,7 @@ def read_pairs(source: object) -> tuple[list[str], list[str]]:
     if isinstance(source, Ratings):
         sides = source.doc_a, source.doc_b
     else:
-        table = _table_of_pairs(open_source(source), DOC_A, DOC_B)
+        table = table_of_pairs(open_source(source))
         sides = table.filled(table[DOC_A], "first id"), table.filled(table[DOC_B], "second id")
     pairs: dict[tuple[str, str], None] = {}
     for a, b in zip(*sides, strict=True):
@@ -110,12 +93,14 @@ def read_pairs(source: object) -> tuple[list[str], list[str]]:
     return [a for a, _ in pairs], [b for _, b in pairs]
 
 
-def _table_of_pairs(layout: Layout, doc_a: Column, doc_b: Column) -> Table:
+def table_of_pairs(layout: Layout, doc_a: Column = DOC_A, doc_b: Column = DOC_B) -> Table:
+    """A table with a row for each pair. Where it had no header, its values are called `rating`."""
     table = layout.table(doc_a, doc_b)
     if table is None or _is_matrix_header(table.header, doc_a):
         table = (None if doc_a.chosen or doc_b.chosen else _table_without_names(layout)) or table
     if table is None:
-        raise layout.without(doc_a, doc_b)
+        hint = "A matrix needs the same ids across its top and down its side, or none at all."
+        raise UserError(f"{layout.without(doc_a, doc_b)} {hint}")
     if not table.rows:
         raise UserError(f"{table.name} holds no pairs.")
     return table

@@ -1,0 +1,217 @@
+"""The evaluation of a study: every figure, as plain values."""
+
+import logging
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from engine.errors import UserError, did_you_mean, some_of
+from engine.evaluation import comparisons, misjudged
+from engine.evaluation.misjudged import Misjudged
+from engine.evaluation.options import EvaluationOptions
+from engine.evaluation.raters import agreement
+from engine.evaluation.resampling import Resampler, cross_validated
+from engine.evaluation.statistics import (
+    FEWEST_PAIRS,
+    Floats,
+    Record,
+    count,
+    pearson,
+    precision_and_recall,
+    records,
+)
+from engine.evaluation.study import Study
+
+VERSION = 1
+_MOST_SHOWN_IN_FULL = 20
+_BEST_CELLS_SHOWN = 5
+
+log = logging.getLogger("wikisem")
+
+
+@dataclass(frozen=True)
+class Evaluation:
+    """See docs/evaluation.md for the keys. A figure that cannot be computed is NaN."""
+
+    models: list[Record]
+    """One for each model, in the order of the scores."""
+    leading: list[str]
+    """The models worth showing, best first: all of a few, or a sweep's best and each condition's."""
+    best: Record | None
+    conditions: list[Record]
+    comparisons: list[Record]
+    ratings: Record
+    agreement: Record | None
+    screening: Record | None
+    other_ratings: Record | None
+    breakdown: list[Record]
+    group_comparisons: list[Record]
+    misjudged: Misjudged
+    files: dict[str, str] = field(default_factory=dict)
+
+    def model(self, label: str) -> Record:
+        return next(row for row in self.models if row["model"] == label)
+
+    def _repr_html_(self) -> str:
+        from engine.evaluation.html import notebook_view
+
+        return notebook_view(self)
+
+
+def evaluate(study: Study, options: EvaluationOptions) -> Evaluation:
+    if options.threshold is None and options.score_threshold is not None:
+        raise UserError("--score-threshold needs --threshold, the rating from which a pair is similar.")
+    resampler = Resampler(study.pairs, options.resamples, options.seed)
+    samples = resampler.bootstrap(study.scores.values, study.ratings)
+    models = _model_rows(study, samples, options)
+    ranked = _ranked(models)
+    cells: dict[str, list[int]] = {model.condition: [] for model in study.scores.models}
+    for model in ranked:
+        cells[study.scores.models[model].condition].append(model)
+    cells = {name: members for name, members in cells.items() if members}
+    # A condition's name stands for its best model.
+    named = {name: members[0] for name, members in cells.items()}
+    named |= {label: model for model, label in enumerate(study.scores.labels)}
+    baseline = _baseline(options.baseline, named, ranked)
+    published = _add_published(models, options.published, named, list(cells))
+    leading = _leading(ranked, {baseline, *published, *(members[0] for members in cells.values())})
+    best, conditions = _choices(study, models, ranked, cells, resampler, options)
+    breakdown = comparisons.breakdown(study, options.by, leading) if options.by else []
+    others = [model for model in leading if model != baseline]
+    return Evaluation(
+        models=models,
+        leading=[models[model]["model"] for model in leading],
+        best=best,
+        conditions=conditions,
+        comparisons=comparisons.between_models(study, ranked, resampler, samples),
+        ratings=_ratings(study),
+        agreement=agreement(study.trials, options.seed),
+        screening=_screening(study, options.seed),
+        other_ratings=comparisons.between_ratings(study, resampler),
+        breakdown=breakdown,
+        group_comparisons=comparisons.between_groups(breakdown, models[baseline]["model"])
+        if options.by == "group"
+        else [],
+        misjudged=misjudged.find_misjudged(study, baseline, others, options),
+    )
+
+
+def _model_rows(study: Study, samples: Floats, options: EvaluationOptions) -> list[Record]:
+    scores, ratings = study.scores.values, study.ratings
+    columns = comparisons.correlations(scores, ratings, samples)
+    columns["unscored"] = count(ratings) - columns["pairs"]
+    columns |= misjudged.counts(study, options.gap)
+    if study.raters:
+        columns["r_unscreened"] = pearson(scores, study.unscreened.means())
+    if study.other is not None:
+        columns["r_other"] = pearson(scores, study.other)
+    if options.threshold is not None:
+        columns |= precision_and_recall(scores, ratings, options.threshold, options.score_threshold)
+    rows = records(model=study.scores.labels, **columns)
+    return [
+        row | {f"{axis}_setting" if axis in row else axis: value for axis, value in model.axes.items()}
+        for row, model in zip(rows, study.scores.models, strict=True)
+    ]
+
+
+def _ranked(models: list[Record]) -> list[int]:
+    """The models that have an r, best first."""
+    if lacking := [row["model"] for row in models if np.isnan(row["r"])]:
+        problem = (
+            f"There is no r for {some_of(lacking)}. It needs scores for at least {FEWEST_PAIRS} rated pairs, "
+            "with neither the scores nor the ratings all equal."
+        )
+        if len(lacking) == len(models):
+            raise UserError(problem)
+        log.warning("%s", problem)
+    places = (place for place, row in enumerate(models) if not np.isnan(row["r"]))
+    return sorted(places, key=lambda place: -models[place]["r"])
+
+
+def _baseline(name: str | None, named: dict[str, int], ranked: list[int]) -> int:
+    if name is None:
+        return ranked[0]
+    if name not in named:
+        raise UserError(f"There is no model or condition {name!r}. {did_you_mean(name, named)}")
+    if named[name] not in ranked:
+        raise UserError(f"{name!r} has no r, so it cannot be the baseline.")
+    return named[name]
+
+
+def _add_published(
+    models: list[Record], published: dict[str, float], named: dict[str, int], conditions: list[str]
+) -> list[int]:
+    """Put each published figure in its model's row, and return those models."""
+    known = [*named, *map(_mean_of, conditions)]
+    for name in published:
+        if name not in known:
+            log.warning(
+                "No model or condition has the published label %r. %s", name, did_you_mean(name, known)
+            )
+    figures = {named[name]: figure for name, figure in published.items() if name in named}
+    if published:
+        for model, row in enumerate(models):
+            row["published"] = figures.get(model)
+    return list(figures)
+
+
+def _mean_of(condition: str) -> str:
+    return f"{condition} mean"
+
+
+def _leading(ranked: list[int], wanted: set[int]) -> list[int]:
+    shown = _MOST_SHOWN_IN_FULL if len(ranked) <= _MOST_SHOWN_IN_FULL else _BEST_CELLS_SHOWN
+    return [model for rank, model in enumerate(ranked) if rank < shown or model in wanted]
+
+
+def _choices(
+    study: Study,
+    models: list[Record],
+    ranked: list[int],
+    cells: dict[str, list[int]],
+    resampler: Resampler,
+    options: EvaluationOptions,
+) -> tuple[Record | None, list[Record]]:
+    """The best model of all, and of each condition of a sweep, with what choosing it is really worth."""
+    if len(ranked) < 2:
+        return None, []
+    choosing, testing = resampler.halves(study.scores.values, study.ratings)
+
+    def choice(members: list[int]) -> Record:
+        return {
+            "model": models[members[0]]["model"],
+            "r": models[members[0]]["r"],
+            "cross_validated": cross_validated(choosing[members], testing[members]),
+            "cells": len(members),
+            "mean_r": float(np.mean([models[member]["r"] for member in members])),
+        }
+
+    conditions = [
+        {"condition": name, **choice(members), "published_mean": options.published.get(_mean_of(name))}
+        for name, members in cells.items()
+        if len(members) > 1
+    ]
+    return choice(ranked), conditions
+
+
+def _ratings(study: Study) -> Record:
+    trials, rated = study.trials, np.isfinite(study.ratings)
+    return {
+        "ratings": len(trials),
+        "pairs": int(rated.sum()),
+        "texts": len(np.union1d(study.pairs.a[rated], study.pairs.b[rated])),
+        "raters": len(np.unique(trials.rater)) if trials.raters else None,
+        "lowest": float(trials.rating.min()),
+        "highest": float(trials.rating.max()),
+        **study.left_out,
+    }
+
+
+def _screening(study: Study, seed: int) -> Record | None:
+    if not study.raters:
+        return None
+    return {
+        "raters": study.raters,
+        "dropped": [rater["rater"] for rater in study.raters if rater["reasons"]],
+        "agreement_before": agreement(study.unscreened, seed),
+    }

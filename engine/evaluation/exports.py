@@ -1,0 +1,93 @@
+"""The files of an evaluation. Each bears a mark, so that it is only ever replaced by another of ours."""
+
+import csv
+import io
+import struct
+import zlib
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+
+import pyarrow as pa
+
+from engine.errors import UserError
+from engine.evaluation.misjudged import Misjudged
+from engine.evaluation.statistics import Record
+from engine.store import files
+
+MARK = "Made by wikisem evaluate"
+_MARK_WITHIN = 300
+_PNG_HEADER_BYTES = 33
+_FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
+_SHEET_COLUMNS = [
+    *("doc_a", "doc_b", "text_a", "text_b", "rating"),
+    *("kind", "clearest", "earlier_rating", "model", "model_score", "gap", "related_words"),
+]
+
+
+def bears_mark(data: bytes) -> bool:
+    return MARK.encode() in data[:_MARK_WITHIN]
+
+
+def is_blank_sheet(data: bytes) -> bool:
+    """A sheet for rating again is ours only until somebody has written in it."""
+    rows = csv.reader(io.StringIO(data.decode("utf-8-sig", errors="replace"), newline=None))
+    rating, width = _SHEET_COLUMNS.index("rating"), len(_SHEET_COLUMNS)
+    return next(rows, None) == _SHEET_COLUMNS and all(len(row) == width and not row[rating] for row in rows)
+
+
+@dataclass(frozen=True)
+class Export:
+    uri: str
+    data: bytes
+    is_ours: Callable[[bytes], bool] = bears_mark
+
+    def check(self) -> None:
+        if files.is_folder(self.uri):
+            raise UserError(f"{self.uri} is a folder. Give the name of a file.")
+        if files.is_file(self.uri) and (found := files.read_bytes(self.uri)) and not self.is_ours(found):
+            raise UserError(
+                f"{self.uri} is a file that wikisem did not make, or holds your work. Choose another name."
+            )
+
+    def write(self) -> None:
+        files.write_bytes(self.uri, self.data)
+
+
+def marked_svg(svg: str) -> bytes:
+    return f"<!-- {MARK} -->\n{svg}".encode()
+
+
+def marked_png(png: bytes) -> bytes:
+    text = b"Software\0" + MARK.encode()
+    chunk = struct.pack(">I", len(text)) + b"tEXt" + text + struct.pack(">I", zlib.crc32(b"tEXt" + text))
+    return png[:_PNG_HEADER_BYTES] + chunk + png[_PNG_HEADER_BYTES:]
+
+
+def rating_sheet(misjudged: Misjudged, texts: Mapping[str, str]) -> bytes:
+    """The misjudged pairs with an empty `rating` column, as CSV that Excel opens as it is."""
+
+    def inert(value: object) -> object:
+        return f"'{value}" if isinstance(value, str) and value.startswith(_FORMULA_STARTS) else value
+
+    sheet = io.StringIO()
+    writer = csv.writer(sheet, quoting=csv.QUOTE_NONNUMERIC)
+    writer.writerow(_SHEET_COLUMNS)
+    for pair in misjudged.pairs:
+        ids = pair["doc_a"], pair["doc_b"]
+        words = ", ".join(f"{a}–{b} {cosine:.2f}" for a, b, cosine in pair.get("related_words", []))
+        judged = [pair["kind"], pair["clearest"], pair["rating"], misjudged.model, pair["score"], pair["gap"]]
+        writer.writerow(map(inert, [*ids, *(texts.get(name, "") for name in ids), "", *judged, words]))
+    return sheet.getvalue().encode("utf-8-sig", errors="replace")
+
+
+def tidy_table(models: list[Record]) -> pa.Table:
+    """A row for each model. An axis with values of several types, such as 100 and `all`, becomes text."""
+
+    def column(values: list[object]) -> pa.Array:
+        kinds = {type(value) for value in values if value is not None}
+        if len(kinds) > 1 and kinds != {int, float}:
+            values = [None if value is None else str(value) for value in values]
+        return pa.array(values, None if kinds else pa.float64(), from_pandas=True)
+
+    names = dict.fromkeys(name for row in models for name in row)
+    return pa.table({name: column([row.get(name) for row in models]) for name in names})

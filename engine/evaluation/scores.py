@@ -1,0 +1,147 @@
+"""Tables of scores, ours or a user's own, as one row for each model and one column for each rated pair."""
+
+import logging
+import posixpath
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+import pyarrow as pa
+
+from engine.errors import UserError, some_of
+from engine.evaluation.statistics import Floats, Places, Record
+from engine.evaluation.trials import Pairs, means_by, numbered
+from engine.store import files
+from engine.store.inputs.ratings import DOC_A, DOC_B, table_of_pairs
+from engine.store.inputs.sources import open_source
+from engine.store.inputs.table import Column
+from engine.store.manifest import Manifest
+from engine.store.parquet import open_parquet
+from engine.store.scores import SCORES, table_manifest
+
+MOST_SCORES = 50_000_000
+SCORE = Column(("score", "similarity", "cosine", "sim", "prediction", "value", "rating"))
+MODEL = Column(("model", "method", "system"))
+CONDITION_AXES = ("condition", "corpus", "file", "model")
+_ROWS_AT_ONCE = 1_000_000
+
+Coded = tuple[list[str], Places]
+"""A column as its distinct values, and each row's place among them."""
+
+log = logging.getLogger("wikisem")
+
+
+@dataclass(frozen=True)
+class Model:
+    label: str
+    file: str = ""
+    space: str | None = None
+    settings: Record = field(default_factory=dict)
+    axes: Record = field(default_factory=dict)
+
+    @property
+    def condition(self) -> str:
+        """What the cells of one sweep have in common."""
+        parts = [self.axes.get(axis) for axis in CONDITION_AXES]
+        return " / ".join(str(part) for part in parts if part) or str(self.settings.get("model", self.label))
+
+
+@dataclass(frozen=True)
+class Scores:
+    models: list[Model]
+    values: Floats
+    manifests: dict[str, Manifest | None] = field(default_factory=dict)
+
+    @property
+    def labels(self) -> list[str]:
+        return [model.label for model in self.models]
+
+
+def read_scores(uris: Sequence[str], pairs: Pairs) -> Scores:
+    """The scores of these pairs, with NaN where there is none. Those of other pairs are never held."""
+    manifests = {uri: table_manifest(uri) for uri in uris}
+    models, rows = [], []
+    for uri, manifest in manifests.items():
+        if manifest and manifest.kind != "scores":
+            raise UserError(f"{uri} holds {manifest.kind}, not scores. Give what `wikisem score` wrote.")
+        labels, values = _gather(uri, _our_batches(uri) if manifest else _users_batches(uri), pairs)
+        described = manifest.details.get("models", {}) if manifest else {}
+        for label in labels:
+            about = described.get(label, {})
+            models.append(
+                Model(label, uri, about.get("space"), about.get("settings", {}), about.get("axes", {}))
+            )
+        rows.append(values)
+    return Scores(_told_apart(models), np.vstack(rows), manifests)
+
+
+def _our_batches(uri: str) -> Iterator[tuple[Coded, Coded, Coded, Floats]]:
+    def coded(column: pa.Array) -> Coded:
+        encoded = column.dictionary_encode()
+        return encoded.dictionary.to_pylist(), np.from_dlpack(encoded.indices).astype(np.intp)
+
+    with open_parquet(uri) as file:
+        for batch in file.iter_batches(_ROWS_AT_ONCE, columns=SCORES.names):
+            scores = np.asarray(batch.select(["score"]).to_tensor(null_to_nan=True))[:, 0]
+            yield coded(batch["doc_a"]), coded(batch["doc_b"]), coded(batch["model"]), scores
+
+
+def _users_batches(uri: str) -> Iterator[tuple[Coded, Coded, Coded, Floats]]:
+    table = table_of_pairs(open_source(uri))
+    models = table.filled(table.get(MODEL) or [_stem(files.name_of(uri))] * len(table.rows), "model")
+    scores = np.array(table.numbers(table[SCORE], "score"))
+    yield numbered(table[DOC_A]), numbered(table[DOC_B]), numbered(models), scores
+
+
+def _gather(
+    uri: str, batches: Iterator[tuple[Coded, Coded, Coded, Floats]], pairs: Pairs
+) -> tuple[list[str], Floats]:
+    labels: dict[str, int] = {}
+    places, values, some_ids = [], [], []
+    for (ids_a, a), (ids_b, b), (names, name), scores in batches:
+        pair = pairs.find(pairs.places_of(ids_a)[a], pairs.places_of(ids_b)[b])
+        model = np.array([labels.setdefault(label, len(labels)) for label in names])[name]
+        rated = (pair >= 0) & np.isfinite(scores)
+        places.append((model * len(pairs) + pair)[rated])
+        values.append(scores[rated])
+        some_ids = ids_a[:3]
+    if not sum(map(len, places)):
+        raise UserError(
+            f"{uri} has no score for any rated pair. Its ids are like {some_ids}, and the ratings' are like "
+            f"{pairs.ids[:3]}. Score the same texts, with --pairs and the ratings file."
+        )
+    if len(labels) * len(pairs) > MOST_SCORES:
+        raise UserError(
+            f"{len(labels):,} models on {len(pairs):,} rated pairs are more than the {MOST_SCORES:,} scores "
+            f"that one table may hold. Check the model column of {uri}, or evaluate fewer models at a time."
+        )
+    place, value = np.concatenate(places), np.concatenate(values)
+    means = means_by(place, value, len(labels) * len(pairs))
+    if len(unequal := np.unique(place[~np.isclose(value, means[place])] % len(pairs))):
+        shown = some_of(["–".join(pairs.names(pair)) for pair in unequal])
+        log.warning("%s has different scores from one model for %s. Their mean is used.", uri, shown)
+    return list(labels), means.reshape(len(labels), len(pairs))
+
+
+def _stem(path: str) -> str:
+    return posixpath.splitext(path)[0]
+
+
+def _told_apart(models: list[Model]) -> list[Model]:
+    """Where files share a label, it gains the shortest ending of the path that differs."""
+    counts = Counter(model.label for model in models)
+    paths = {model.file for model in models if counts[model.label] > 1}
+    depths = range(1, max((path.count("/") for path in paths), default=0) + 1)
+    endings = ({path: _stem("/".join(path.split("/")[-depth:])) for path in paths} for depth in depths)
+    names = next((each for each in endings if len(set(each.values())) == len(paths)), {p: p for p in paths})
+    return [
+        replace(
+            model,
+            label=f"{model.label} ({names[model.file]})",
+            axes={**model.axes, "file": names[model.file]},
+        )
+        if counts[model.label] > 1
+        else model
+        for model in models
+    ]

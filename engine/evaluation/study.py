@@ -1,0 +1,106 @@
+"""What an evaluation works on: screened ratings, and the models' scores of the same pairs."""
+
+import hashlib
+import logging
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from engine.errors import UserError, some_of
+from engine.evaluation.options import Screening
+from engine.evaluation.raters import screen
+from engine.evaluation.scores import Scores, read_scores
+from engine.evaluation.statistics import FEWEST_PAIRS, Floats, Record, count, deviation
+from engine.evaluation.trials import Pairs, Trials
+from engine.store.inputs.ratings import Ratings
+
+log = logging.getLogger("wikisem")
+
+
+@dataclass(frozen=True)
+class Study:
+    """`other` and `again` are each pair's mean in another set of ratings, and when it was rated again."""
+
+    scores: Scores
+    trials: Trials
+    unscreened: Trials
+    raters: list[Record]
+    left_out: Record
+    other: Floats | None = None
+    again: Floats | None = None
+
+    @property
+    def pairs(self) -> Pairs:
+        return self.trials.pairs
+
+    @cached_property
+    def ratings(self) -> Floats:
+        return self.trials.means()
+
+    @property
+    def digest(self) -> str:
+        arrays = (self.scores.values, self.ratings, self.unscreened.means(), self.other)
+        return hashlib.sha256(b"".join(each.tobytes() for each in arrays if each is not None)).hexdigest()
+
+
+def prepare(
+    uris: Sequence[str],
+    ratings: Ratings,
+    screening: Screening,
+    other: Ratings | None = None,
+    again: Ratings | None = None,
+) -> Study:
+    pairs = Pairs(ratings.doc_a, ratings.doc_b)
+    if len(pairs) < FEWEST_PAIRS:
+        raise UserError(
+            f"A correlation needs at least {FEWEST_PAIRS} rated pairs, and there are {len(pairs)}."
+        )
+    unscreened = Trials.of(ratings, pairs)
+    _check_variety(unscreened, "The ratings")
+    raters = screen(ratings, unscreened, screening)
+    dropped = [place for place, rater in enumerate(raters) if rater["reasons"]]
+    trials = unscreened.only(~np.isin(unscreened.rater, dropped))
+    _check_variety(
+        trials, f"Screening drops {len(dropped)} of {len(raters)} raters. The ratings that are left"
+    )
+    left_out = {
+        "self_pairs": sum(a == b for a, b in zip(ratings.doc_a, ratings.doc_b, strict=True)),
+        "dont_know": int(np.isnan(ratings.rating).sum()),
+        "screened_out": len(unscreened) - len(trials),
+    }
+    means = (_means_of(other, pairs, "--other-ratings"), _means_of(again, pairs, "--reratings"))
+    study = Study(read_scores(uris, pairs), trials, unscreened, raters, left_out, *means)
+    _warn_of_unscored_pairs(study)
+    return study
+
+
+def _check_variety(trials: Trials, subject: str) -> None:
+    means = trials.means()
+    if count(means) < FEWEST_PAIRS:
+        raise UserError(f"{subject} cover {count(means)} pairs, and a correlation needs {FEWEST_PAIRS}.")
+    if np.isnan(deviation(means)):
+        raise UserError(f"{subject} are the same for every pair, so nothing can correlate with them.")
+
+
+def _means_of(ratings: Ratings | None, pairs: Pairs, option: str) -> Floats | None:
+    if ratings is None:
+        return None
+    trials = Trials.of(ratings, pairs)
+    if not len(trials):
+        raise UserError(f"{option} rates no pair that --ratings has. Both must use the same ids.")
+    if unused := count(ratings.rating) - len(trials):
+        log.warning("%s has %s ratings of pairs that --ratings lacks. They are left out.", option, unused)
+    return trials.means()
+
+
+def _warn_of_unscored_pairs(study: Study) -> None:
+    unscored = np.isnan(study.scores.values) & np.isfinite(study.ratings)
+    if unscored.any():
+        pairs = ["–".join(study.pairs.names(pair)) for pair in np.flatnonzero(unscored.any(axis=0))]
+        models = [study.scores.labels[model] for model in np.flatnonzero(unscored.any(axis=1))]
+        log.warning(
+            "%s of %s rated pairs have no score (%s), and are left out of r for %s.",
+            *(f"{len(pairs):,}", f"{count(study.ratings):,}", some_of(pairs, 3), some_of(models, 3)),
+        )
