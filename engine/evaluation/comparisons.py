@@ -19,6 +19,7 @@ from engine.evaluation.statistics import (
     williams_test,
 )
 from engine.evaluation.study import Study
+from engine.evaluation.trials import means_by
 
 _MOST_FOR_ALL_PAIRINGS = 5
 
@@ -89,10 +90,12 @@ def breakdown(study: Study, by: str, models: list[int]) -> list[Record]:
         raise UserError(f"The ratings have no {by} column. Name it with --{by}-column.")
     scores, labels = study.scores.values[models], [study.scores.labels[model] for model in models]
     rows = []
-    for place in np.unique(member):
-        means = trials.only(member == place).means()
-        rated = np.isfinite(means)
-        r, pairs = pearson(scores[:, rated], means[rated]), count(scores[:, rated])
+    order = np.argsort(member, kind="stable")
+    places, starts = np.unique(member[order], return_index=True)
+    for place, own in zip(places, np.split(order, starts[1:]), strict=True):
+        rated, pair = np.unique(trials.pair[own], return_inverse=True)
+        means = means_by(pair, trials.rating[own], len(rated))
+        r, pairs = pearson(scores[:, rated], means), count(scores[:, rated])
         low, high = fisher_interval(r, pairs)
         rows += [
             {by: names[place], **row} for row in records(model=labels, r=r, low=low, high=high, pairs=pairs)

@@ -53,7 +53,7 @@ class Evaluation:
         return next(row for row in self.models if row["model"] == label)
 
     def _repr_html_(self) -> str:
-        from engine.evaluation.html import notebook_view
+        from engine.evaluation.markup import notebook_view
 
         return notebook_view(self)
 

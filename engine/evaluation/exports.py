@@ -4,7 +4,7 @@ import csv
 import io
 import struct
 import zlib
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 
 import pyarrow as pa
@@ -17,6 +17,7 @@ from engine.store import files
 MARK = "Made by wikisem evaluate"
 _MARK_WITHIN = 300
 _PNG_HEADER_BYTES = 33
+_LONGEST_CELL = 32_000  # Excel spills more into other cells.
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 _SHEET_COLUMNS = [
     *("doc_a", "doc_b", "text_a", "text_b", "rating"),
@@ -30,9 +31,12 @@ def bears_mark(data: bytes) -> bool:
 
 def is_blank_sheet(data: bytes) -> bool:
     """A sheet for rating again is ours only until somebody has written in it."""
-    rows = csv.reader(io.StringIO(data.decode("utf-8-sig", errors="replace"), newline=None))
-    rating, width = _SHEET_COLUMNS.index("rating"), len(_SHEET_COLUMNS)
-    return next(rows, None) == _SHEET_COLUMNS and all(len(row) == width and not row[rating] for row in rows)
+    header = _as_csv([_SHEET_COLUMNS])
+    if not data.startswith(header):
+        return False
+    rows = csv.reader(io.StringIO(data.removeprefix(header).decode(errors="replace"), newline=None))
+    rating = _SHEET_COLUMNS.index("rating")
+    return all(len(row) == len(_SHEET_COLUMNS) and not row[rating] for row in rows)
 
 
 @dataclass(frozen=True)
@@ -64,19 +68,24 @@ def marked_png(png: bytes) -> bytes:
 
 
 def rating_sheet(misjudged: Misjudged, texts: Mapping[str, str]) -> bytes:
-    """The misjudged pairs with an empty `rating` column, as CSV that Excel opens as it is."""
+    """The misjudged pairs, with an empty `rating` column to fill in."""
+    rows = [_SHEET_COLUMNS]
+    for pair in misjudged.pairs:
+        ids = pair["doc_a"], pair["doc_b"]
+        words = ", ".join(f"{a}–{b} {cosine:.2f}" for a, b, cosine in pair.get("related_words", []))
+        judged = [pair["kind"], pair["clearest"], pair["rating"], misjudged.model, pair["score"], pair["gap"]]
+        rows.append([*ids, *(texts.get(name, "")[:_LONGEST_CELL] for name in ids), "", *judged, words])
+    return _as_csv(rows)
+
+
+def _as_csv(rows: Sequence[Sequence[object]]) -> bytes:
+    """CSV that Excel opens as it is, and in which no text is a formula."""
 
     def inert(value: object) -> object:
         return f"'{value}" if isinstance(value, str) and value.startswith(_FORMULA_STARTS) else value
 
     sheet = io.StringIO()
-    writer = csv.writer(sheet, quoting=csv.QUOTE_NONNUMERIC)
-    writer.writerow(_SHEET_COLUMNS)
-    for pair in misjudged.pairs:
-        ids = pair["doc_a"], pair["doc_b"]
-        words = ", ".join(f"{a}–{b} {cosine:.2f}" for a, b, cosine in pair.get("related_words", []))
-        judged = [pair["kind"], pair["clearest"], pair["rating"], misjudged.model, pair["score"], pair["gap"]]
-        writer.writerow(map(inert, [*ids, *(texts.get(name, "") for name in ids), "", *judged, words]))
+    csv.writer(sheet, quoting=csv.QUOTE_NONNUMERIC).writerows(map(inert, row) for row in rows)
     return sheet.getvalue().encode("utf-8-sig", errors="replace")
 
 

@@ -109,7 +109,8 @@ def _correlations_with_self(trials: Trials) -> Floats:
     repeats = np.flatnonzero((np.diff(rater) == 0) & (np.diff(pair) == 0))
     x, y = rating[repeats], rating[repeats + 1]
     terms = (np.ones_like(x), x, y, x * x, y * y, x * y)
-    return pearson_of_sums(*(np.bincount(rater[repeats], term, len(trials.raters)) * 1.0 for term in terms))
+    sums = np.array([np.bincount(rater[repeats], term, len(trials.raters)) for term in terms], dtype=float)
+    return pearson_of_sums(*sums)
 
 
 def screen(ratings: Ratings, trials: Trials, options: Screening) -> list[Record]:

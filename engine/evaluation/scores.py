@@ -57,6 +57,12 @@ class Scores:
     def labels(self) -> list[str]:
         return [model.label for model in self.models]
 
+    def model(self, label: str) -> Model:
+        return self.models[self.labels.index(label)]
+
+    def of(self, labels: Sequence[str]) -> Floats:
+        return self.values[[self.labels.index(label) for label in labels]]
+
 
 def read_scores(uris: Sequence[str], pairs: Pairs) -> Scores:
     """The scores of these pairs, with NaN where there is none. Those of other pairs are never held."""

@@ -89,9 +89,9 @@ def _models(evaluation: Evaluation) -> Section:
         "Agreement with people",
         model_table([evaluation.model(label) for label in evaluation.leading]),
         notes,
-        "r is Pearson's correlation between a model's scores and the pairs' mean ratings. Fisher's 95% interval "
-        "takes the pairs to be independent. Where they share texts they are not, and the bootstrap over texts "
-        "is the safer guide to what new texts would give.",
+        "r is Pearson's correlation between a model's scores and the pairs' mean ratings. Fisher's 95% "
+        "interval takes the pairs to be independent. Where they share texts they are not, and the bootstrap "
+        "over texts is the safer guide to what new texts would give.",
     )
 
 
@@ -110,8 +110,8 @@ def _conditions(evaluation: Evaluation) -> Section:
         for row in evaluation.conditions
     ]
     detail = (
-        "The best of many cells is partly luck. The cross-validated figure chooses a cell on half of the texts "
-        "and measures it on the other half."
+        "The best of many cells is partly luck. The cross-validated figure chooses a cell on half of the "
+        "texts and measures it on the other half."
     )
     return Section("Sweep", _table(rows), detail=detail)
 
@@ -131,8 +131,8 @@ def _comparisons(evaluation: Evaluation) -> Section:
         if row["against"] in evaluation.leading
     ]
     detail = (
-        "Differences in r, on the pairs that both models score. Williams' T2 takes the pairs to be independent; "
-        "the bootstrap over texts does not. No p is corrected for the number of comparisons."
+        "Differences in r, on the pairs that both models score. Williams' T2 takes the pairs to be "
+        "independent; the bootstrap over texts does not. No p is corrected for the number of comparisons."
     )
     return Section("Between models", _table(rows), detail=detail)
 
@@ -157,7 +157,7 @@ def _people_notes(evaluation: Evaluation) -> Iterator[str]:
         yield f"Left out: {left_out}."
     if other := evaluation.other_ratings:
         over_texts = span(other["bootstrap_low"], other["bootstrap_high"]) or "no interval"
-        yield f"With the other ratings, r = {other['r']:.3f} ({over_texts}) on {other['pairs']:,} shared pairs."
+        yield f"With the other ratings, r = {other['r']:.3f} ({over_texts}) on {other['pairs']:,} pairs."
 
 
 def _people(evaluation: Evaluation) -> Section:
@@ -174,8 +174,8 @@ def _people(evaluation: Evaluation) -> Section:
         if is_known(now.get(key))
     ]
     detail = (
-        "A model that passes one rating against the rest predicts the mean as well as a person does. The ceiling "
-        "is what a perfect model could expect, given the noise that is left in the mean ratings."
+        "A model that beats one rating against the rest predicts the mean as well as a person does. The "
+        "ceiling is what a perfect model could expect, given the noise that is left in the mean ratings."
     )
     return Section("The people", _table(rows), list(_people_notes(evaluation)), detail if rows else "")
 
@@ -217,7 +217,8 @@ def _groups(evaluation: Evaluation) -> Section:
 def _misjudged(evaluation: Evaluation) -> Section:
     found = evaluation.misjudged
     note = f"{found.model} has {found.misses:,} misses and {found.false_positives:,} false positives"
-    test = f": χ²(1) = {found.chi_square:.2f}, p {p_value(found.p)}" if is_known(found.p) else ""
+    chance = "p < 0.001" if found.p < 0.001 else f"p = {found.p:.3f}"
+    test = f": χ²(1) = {found.chi_square:.2f}, {chance}" if is_known(found.p) else ""
     rows = [
         {
             "model": row["model"],
@@ -232,7 +233,7 @@ def _misjudged(evaluation: Evaluation) -> Section:
         for row in found.comparisons
     ]
     detail = (
-        "How other models do on the same pairs, with a paired t test of the gaps' sizes. The pairs were picked "
-        "for the baseline's errors, so any other model tends to shrink them somewhat."
+        "How other models do on the same pairs, with a paired t test of the gaps' sizes. The pairs were "
+        "picked for the baseline's errors, so any other model tends to shrink them somewhat."
     )
     return Section("Misjudged pairs", _table(rows), [f"{note}{test}."], detail)

@@ -37,7 +37,7 @@ class Pairs:
     def __len__(self) -> int:
         return len(self._keys)
 
-    def names(self, pair: int) -> tuple[str, str]:
+    def names(self, pair: int | np.integer) -> tuple[str, str]:
         return self.ids[self.a[pair]], self.ids[self.b[pair]]
 
     def places_of(self, ids: Sequence[str]) -> Places:

@@ -8,6 +8,7 @@ from engine.store.inputs.ratings import read_ratings
 from engine.store.scores import scores_uri
 from jobs.runners import Runners
 from jobs.settings.evaluate import Evaluate
+from jobs.steps.evaluate_files import write_files
 from jobs.terminal import print_table, printable
 
 
@@ -21,7 +22,7 @@ def run(settings: Evaluate, runners: Runners) -> Evaluation:
         for source in (settings.other_ratings, settings.reratings)
     )
     study = prepare(uris, ratings, settings, other, again)
-    return evaluate(study, settings)
+    return write_files(evaluate(study, settings), study, settings)
 
 
 def show(evaluation: Evaluation) -> None:

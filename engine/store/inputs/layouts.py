@@ -30,7 +30,7 @@ class Layout(ABC):
 
     @abstractmethod
     def rows(self) -> list[Row]:
-        """Every row that is not empty, header and all."""
+        """Every row that is not empty, header and all. Names that are not in any row come as row 0."""
 
     def lines(self) -> list[str] | None:
         """The lines that are not empty, unless this is meant as a table."""

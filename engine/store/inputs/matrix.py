@@ -12,14 +12,14 @@ Entries = dict[tuple[int, int], Row]
 log = logging.getLogger("wikisem")
 
 
-def pairs_in_matrix(rows: list[Row]) -> list[Row] | None:
-    """The matrix as rows of two ids and a rating, without its diagonal. None if the rows are no matrix."""
+def pairs_in_matrix(rows: list[Row]) -> list[Row]:
+    """The matrix as rows of two ids and a rating, without its diagonal. Empty if the rows are no matrix."""
     if len(rows) < 2:
-        return None
+        return []
     if labels := _column_labels(rows):
         return _pairs(labels, [(row, cells[0], cells[1:]) for row, cells in rows[1:]])
     if not _is_bare_matrix([cells for _, cells in rows]):
-        return None
+        return []
     labels = [str(place + 1) for place in range(len(rows))]
     return _pairs(labels, [(row, label, cells) for label, (row, cells) in zip(labels, rows, strict=True)])
 

@@ -96,8 +96,8 @@ def read_pairs(source: object) -> tuple[list[str], list[str]]:
 def table_of_pairs(layout: Layout, doc_a: Column = DOC_A, doc_b: Column = DOC_B) -> Table:
     """A table with a row for each pair. Where it had no header, its values are called `rating`."""
     table = layout.table(doc_a, doc_b)
-    if table is None or _is_matrix_header(table.header, doc_a):
-        table = (None if doc_a.chosen or doc_b.chosen else _table_without_names(layout)) or table
+    if table is None or _header_holds_ids(table):
+        table = table if doc_a.chosen or doc_b.chosen else _table_without_names(layout)
     if table is None:
         hint = "A matrix needs the same ids across its top and down its side, or none at all."
         raise UserError(f"{layout.without(doc_a, doc_b)} {hint}")
@@ -106,16 +106,17 @@ def table_of_pairs(layout: Layout, doc_a: Column = DOC_A, doc_b: Column = DOC_B)
     return table
 
 
-def _is_matrix_header(header: list[str], doc_a: Column) -> bool:
-    """Texts may be called A, B, C or doc1, doc2, doc3, as the columns of a list of pairs are."""
-    return doc_a.places(header)[0] > 0 and not RATING.places(header)
+def _header_holds_ids(table: Table) -> bool:
+    """Texts may be called A and B, or doc1 and doc2, as the columns of a list of pairs are."""
+    names = {plain(name) for name in table.header[:3] if name}
+    return not RATING.places(table.header) and not names.isdisjoint(map(plain, set(table.cells_at(0))))
 
 
 def _table_without_names(layout: Layout) -> Table | None:
     """A matrix, or rows of two ids and perhaps a rating."""
     rows = layout.rows()
     header = ["doc_a", "doc_b", "rating"]
-    if (pairs := pairs_in_matrix(rows)) is not None:
+    if pairs := pairs_in_matrix(rows):
         return Table.of_rows(layout.name, header, pairs)
     first = rows[0][1] if rows else []
     if any(column.places(first) for column in (RATING, RATER)) or (rows and rows[0][0] == 0):

@@ -76,7 +76,7 @@ def _from_workbook(name: str, data: bytes) -> Sheets:
     try:
         book = CalamineWorkbook.from_filelike(io.BytesIO(data))
         titles = [sheet.name for sheet in book.sheets_metadata if sheet.visible == SheetVisibleEnum.Visible]
-        sheets = {title: book.get_sheet_by_name(title) for title in titles}
+        sheets = {title: book.get_sheet_by_name(title, load_merged_cells=False) for title in titles}
     except CalamineError as error:
         raise UserError(f"{name} is not a workbook that can be read ({error}). Save it as .xlsx.") from error
     return Sheets(
@@ -142,7 +142,9 @@ def _from_columns(name: str, columns: Mapping[Any, Any]) -> Columns:
     )
 
 
-def _from_pandas(frame: Any, name: str) -> Columns:
+def _from_pandas(frame: Any, name: str) -> Layout:
+    if frame.ndim == 2 and list(frame.columns) == list(range(frame.shape[1])):  # It was given no names.
+        return Sheets(name, {"": _rows(map(_values, (row for _, row in frame.iterrows())))})
     columns = dict(frame.items()) if frame.ndim == 2 else {"text": frame}
     index = frame.index
     # An index that only counts rows is not an id, unless it labels a matrix.

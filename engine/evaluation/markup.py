@@ -1,0 +1,47 @@
+"""The HTML templates. Whatever they are given is escaped."""
+
+from functools import cache
+from typing import Any
+
+import jinja2
+
+from engine.evaluation.evaluation import Evaluation
+from engine.evaluation.summary import is_known, sections
+
+
+def _shown(value: Any) -> str:
+    if not is_known(value):
+        return ""
+    if isinstance(value, bool):
+        return "yes" if value else "no"
+    if isinstance(value, int | float):
+        return f"{value:,}" if isinstance(value, int) else f"{value:.3f}"
+    return str(value)
+
+
+def _setting(value: Any) -> str:
+    if isinstance(value, dict):
+        return ", ".join(f"{key} {_setting(item)}" for key, item in value.items())
+    return ", ".join(map(_setting, value)) if isinstance(value, list) else str(value)
+
+
+@cache
+def _templates() -> jinja2.Environment:
+    templates = jinja2.Environment(
+        loader=jinja2.PackageLoader("engine.evaluation"),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    templates.filters |= {"shown": _shown, "setting": _setting}
+    templates.tests["known"] = is_known
+    return templates
+
+
+def render(template: str, **context: Any) -> str:
+    return _templates().get_template(template).render(context)
+
+
+def notebook_view(evaluation: Evaluation) -> str:
+    return render("notebook.html", sections=sections(evaluation))

@@ -1,0 +1,100 @@
+"""The report, which is one HTML file that works offline, and its figures as files."""
+
+import re
+from collections.abc import Mapping
+from contextlib import suppress
+from typing import Literal
+
+import vl_convert
+
+import engine
+from engine.errors import UserError
+from engine.evaluation.charts import MOST_POINTS, Chart, plotted
+from engine.evaluation.evaluation import Evaluation
+from engine.evaluation.explanations import dimensions_of
+from engine.evaluation.exports import MARK, marked_png, marked_svg
+from engine.evaluation.markup import render
+from engine.evaluation.misjudged import FALSE_POSITIVE, MISS
+from engine.evaluation.scores import Model
+from engine.evaluation.statistics import Record
+from engine.evaluation.study import Study
+from engine.evaluation.summary import model_table, sections
+from engine.store.manifest import read_manifest
+
+_LONGEST_TEXT = 1500
+_MOST_CARDS = 4
+_MOST_ROWS = 500
+_PRINT_PPI = 300
+_LIBRARY = "window.vegaEmbed = vegaEmbed;"
+
+
+def figure(chart: Chart, form: Literal["svg", "png"]) -> bytes:
+    if form == "svg":
+        return marked_svg(vl_convert.vegalite_to_svg(chart, allowed_base_urls=[]))
+    return marked_png(vl_convert.vegalite_to_png(chart, ppi=_PRINT_PPI, allowed_base_urls=[]))
+
+
+def report(
+    evaluation: Evaluation, study: Study, charts: dict[str, Chart], texts: Mapping[str, str], settings: Record
+) -> bytes:
+    models = [study.scores.model(label) for label in plotted(evaluation)]
+    listed = evaluation.misjudged.pairs[:_MOST_ROWS]
+    cards = {
+        kind: [pair for pair in listed if pair["kind"] == kind][:_MOST_CARDS]
+        for kind in (MISS, FALSE_POSITIVE)
+    }
+    ids = {name for point in charts["scatter"]["data"]["values"] for name in point["ids"]}
+    ids |= {pair[side] for pair in listed for side in ("doc_a", "doc_b")}
+    ranked = sorted(evaluation.models, key=lambda row: -row["r"] if row["r"] >= -1 else 2)
+    page = render(
+        "report.html",
+        mark=MARK,
+        version=engine.__version__,
+        evaluation=evaluation,
+        top=evaluation.model(evaluation.leading[0]),
+        sections=sections(evaluation),
+        all_models=model_table(ranked),
+        charts=charts,
+        models=models,
+        most_points=MOST_POINTS,
+        cards=cards,
+        listed=listed,
+        texts={name: _shortened(texts[name]) for name in sorted(ids) if name in texts},
+        dimensions=dimensions_of(models),
+        origins=_origins(study, models, settings),
+        settings=settings,
+        # Nothing in a script element may look like its end.
+        library=re.sub(
+            r"<(?=/script|!--)", r"\\x3c", vl_convert.javascript_bundle(_LIBRARY), flags=re.IGNORECASE
+        ),
+    )
+    return page.encode(errors="replace")
+
+
+def _shortened(text: str) -> str:
+    return text if len(text) <= _LONGEST_TEXT else f"{text[:_LONGEST_TEXT]}…"
+
+
+def _origins(study: Study, models: list[Model], settings: Record) -> list[tuple[str, Record]]:
+    """The settings behind the evaluation, each table of scores and each plotted model."""
+    origins = [("This evaluation", settings)]
+    for uri, manifest in study.scores.manifests.items():
+        made = (
+            {"made": manifest.created, "fingerprint": manifest.fingerprint, **manifest.settings}
+            if manifest
+            else {}
+        )
+        origins.append(("Scores", {"file": uri, **made}))
+    for model in models:
+        space = None
+        with suppress(UserError, OSError):
+            space = read_manifest(model.space) if model.space else None
+        built = {**space.counts, **space.settings} if space else {}
+        origins.append(
+            (f"Model {model.label}", {"space": model.space, **built, **model.settings, **model.axes})
+        )
+    described = [
+        (title, {key: value for key, value in fields.items() if value not in (None, [], {}, "")})
+        for title, fields in origins
+    ]
+    return [(title, fields) for title, fields in described if fields]
