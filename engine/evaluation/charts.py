@@ -102,7 +102,7 @@ def _bars(evaluation: Evaluation) -> Chart:
         return {
             "datum": list(legend)[place],
             "scale": colours,
-            "legend": {"orient": "bottom", "symbolType": "circle"},
+            "legend": {"orient": "bottom", "symbolType": "circle", "symbolSize": 36, "symbolStrokeWidth": 6},
         }
 
     def across(low: str, high: str, place: int) -> Record:

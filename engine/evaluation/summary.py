@@ -216,7 +216,9 @@ def _groups(evaluation: Evaluation) -> Section:
 
 def _misjudged(evaluation: Evaluation) -> Section:
     found = evaluation.misjudged
-    note = f"{found.model} has {found.misses:,} misses and {found.false_positives:,} false positives"
+    note = (
+        f"With {found.model} there are {found.misses:,} misses and {found.false_positives:,} false positives"
+    )
     chance = "p < 0.001" if found.p < 0.001 else f"p = {found.p:.3f}"
     test = f": χ²(1) = {found.chi_square:.2f}, {chance}" if is_known(found.p) else ""
     rows = [

@@ -11,7 +11,7 @@ from functools import cached_property
 from itertools import dropwhile, islice
 
 from engine.errors import UserError, some_of
-from engine.store.inputs.table import Column, Row, Table, number
+from engine.store.inputs.table import Column, Row, Table, number, plain
 
 ROWS_ABOVE_HEADER = 30
 _SEPARATORS = "\t;,|"
@@ -38,15 +38,24 @@ class Layout(ABC):
 
     def without(self, *needed: Column) -> UserError:
         """The error for a layout in which no header has these columns."""
-        top = [cells for _, cells in self.rows()[:ROWS_ABOVE_HEADER]]
-        header = max(top, key=lambda cells: sum(bool(each.places(cells)) for each in needed), default=[])
+        header = max((cells for _, cells in self.rows()[:ROWS_ABOVE_HEADER]), key=_filled, default=[])
         return next((each for each in needed if not each.places(header)), needed[0]).absent(self.name, header)
 
 
-def _header_among(rows: Iterable[Row], needed: Sequence[Column]) -> Row | None:
-    """The first of the widest rows that have the columns: a title may also be a column's name."""
-    headers = [row for row in rows if all(column.places(row[1]) for column in needed)]
-    return next((row for row in headers if sum(map(bool, row[1])) > 1), headers[0] if headers else None)
+def _filled(cells: list[str]) -> int:
+    return sum(map(bool, cells))
+
+
+def _header_among(rows: list[Row], needed: Sequence[Column]) -> Row | None:
+    """The first row that names the columns. A title or a value may be such a name by chance."""
+    filled = {row: _filled(cells) for row, cells in rows}
+
+    def is_header(row: int, cells: list[str]) -> bool:
+        starts_table = filled.get(row - 1, 0) < filled[row]
+        names_more = len(needed) > 1 or "id" in map(plain, cells)
+        return (starts_table or names_more) and all(column.places(cells) for column in needed)
+
+    return max((row for row in rows if is_header(*row)), key=lambda row: filled[row[0]] > 1, default=None)
 
 
 def _is_binary(text: str) -> bool:

@@ -142,6 +142,7 @@ def test_an_empty_text_is_kept_and_named(tmp_path, caplog):
         ("a.csv", 'id,text\na,One\nb,"Two\nc,Three\n', "Row 3 .* quote mark"),
         ("a.csv", "id,Antwort\na,1\n", "no column 'text'.*'Antwort'.*--text-column"),
         ("a.csv", "id,body,comment\na,1,2\n", "more than one column.*body, comment"),
+        ("a.csv", "nr,type,Antwort\nm1,text,Ja\nm2,image,Nein\n", "no column 'text'.*'Antwort'"),
         ("a.csv", "id,text\n", "no texts"),
         ("a.txt", "", "no texts"),
         ("a.csv", bytes(range(256)) * 4, "not text"),
