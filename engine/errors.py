@@ -1,7 +1,8 @@
 """Errors whose message is meant for the user, and how such messages are worded."""
 
 import difflib
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 
 
 class UserError(ValueError):
@@ -18,3 +19,15 @@ def some_of(items: Sequence[object], most: int = 5) -> str:
     """The first few items, and how many more there are."""
     shown = ", ".join(map(str, items[:most]))
     return shown if len(items) <= most else f"{shown} and {len(items) - most:,} more"
+
+
+@contextmanager
+def missing_extra(extra: str) -> Iterator[None]:
+    """Around imports that need an extra: a failure gives the command that installs it."""
+    try:
+        yield
+    except ModuleNotFoundError as error:
+        raise UserError(
+            f"This needs {error.name}, which comes with the `{extra}` extra. "
+            f'In wikisem\'s folder, run: pip install ".[{extra}]"'
+        ) from error

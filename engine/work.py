@@ -5,6 +5,8 @@ from typing import Any, Protocol, TypeVar
 
 from numpy.typing import NDArray
 
+from engine.threads import in_threads
+
 Array = NDArray[Any]
 Part = TypeVar("Part")
 Value = TypeVar("Value")
@@ -24,3 +26,17 @@ class SummingRunner(Runner, Protocol):
         self, work: Callable[[Sequence[Part], Array], Array], parts: Sequence[Part], shared: Array
     ) -> Array:
         """Deal the parts into a few groups, give each group `shared`, and add up the groups' results."""
+
+
+class InlineRunner:
+    """For work that is inside a task already: it runs where it is, on that task's threads."""
+
+    def map(
+        self, work: Callable[[Part], Value], parts: Sequence[Part], label: str, *, holds_gil: bool = False
+    ) -> list[Value]:
+        return list(in_threads(work, parts))
+
+    def sum(
+        self, work: Callable[[Sequence[Part], Array], Array], parts: Sequence[Part], shared: Array
+    ) -> Array:
+        return work(parts, shared)

@@ -190,3 +190,9 @@ def remove(uri: str) -> None:
             filesystem.delete_dir(path)
         else:
             filesystem.delete_file(path)
+
+
+def remove_if_empty(folder: str) -> None:
+    if is_local(folder):
+        with suppress(OSError):
+            os.rmdir(folder)

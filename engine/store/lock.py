@@ -27,7 +27,9 @@ def holding(folder: str, *, wait: bool) -> Iterator[None]:
         lock.acquire(blocking=False)
     except filelock.Timeout:
         if not wait:
-            raise UserError(f"Another run is writing {folder}. Wait for it, or choose another --out.") from None
+            raise UserError(
+                f"Another run is writing {folder}. Wait for it, or choose another --out."
+            ) from None
         log.info("Waiting for the run that is writing %s", folder)
         lock.acquire()
     try:

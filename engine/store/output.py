@@ -1,7 +1,6 @@
 """Making a result's folder, so that the result is complete or is not there."""
 
 import json
-import logging
 from collections.abc import Callable
 from dataclasses import asdict, dataclass, field
 from typing import Any
@@ -16,8 +15,6 @@ STAGING = "_staging"
 INDEXES = "_index"
 FINGERPRINT = "{fingerprint}"
 _JOURNAL = f"{STAGING}/publishing.json"
-
-log = logging.getLogger("wikisem")
 
 
 @dataclass(frozen=True)
@@ -34,6 +31,10 @@ class Result:
     uri: str
     manifest: Manifest
     reused: bool = False
+
+    def __fspath__(self) -> str:
+        """So that one step's result can be given to the next, or to a Parquet reader."""
+        return self.uri
 
 
 @dataclass(frozen=True)
@@ -61,8 +62,15 @@ class Output:
                 return finished
             if previous := read_manifest(self.uri):
                 self.check_replaceable(previous)
-            manifest = self._publish(make(self._staging()), previous)
-        return Result(self.uri, manifest)
+            try:
+                draft = make(self._staging())
+            except UserError:
+                # Other input or settings will follow, so there is nothing to resume.
+                for name in [STAGING] if previous else [STAGING, LOCK]:
+                    files.remove(f"{self.uri}/{name}")
+                files.remove_if_empty(self.uri)
+                raise
+            return Result(self.uri, self._publish(draft, previous))
 
     def check_replaceable(self, previous: Manifest) -> None:
         if previous.kind != self.kind:

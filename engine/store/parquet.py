@@ -16,10 +16,10 @@ def is_parquet(uri: str) -> bool:
 
 
 @contextmanager
-def open_parquet(uri: str) -> Iterator[pq.ParquetFile]:
+def open_parquet(uri: str, footer: pq.FileMetaData | None = None) -> Iterator[pq.ParquetFile]:
     with files.open_input(files.stat(uri).uri) as file:
         try:
-            yield pq.ParquetFile(file)
+            yield pq.ParquetFile(file, metadata=footer)
         except (pa.ArrowInvalid, OSError) as error:
             if getattr(error, "errno", None):  # The disk's fault, not the file's.
                 raise

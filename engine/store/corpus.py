@@ -1,0 +1,223 @@
+"""A corpus on disk: Parquet with a `text` column, whether wikisem wrote it or not."""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from itertools import accumulate
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from engine.errors import UserError, some_of
+from engine.store import files
+from engine.store.manifest import CURRENT, Manifest, fingerprint, follow_current
+from engine.store.output import finished_manifest
+from engine.store.parquet import is_parquet, open_parquet
+from engine.threads import in_threads
+from engine.work import Array
+
+REDIRECTS = "_redirects"
+PARTITION_BYTES = 64 << 20
+PARTITION_ROWS = 1 << 16
+ROWS_PER_GROUP = 1024
+_OWN_COLUMNS = ("id", "title", "text", "categories")
+
+
+@dataclass(frozen=True)
+class RowGroup:
+    uri: str
+    number: int
+    first_row: int
+    """Rows are numbered through the whole corpus."""
+    rows: int
+    size: int
+
+    def after(self, earlier_rows: int) -> "RowGroup":
+        return replace(self, first_row=self.first_row + earlier_rows)
+
+
+Partition = tuple[RowGroup, ...]
+
+
+@dataclass(frozen=True)
+class Corpus:
+    uri: str
+    files: tuple[files.File, ...]
+    manifest: Manifest | None = None
+
+    @classmethod
+    def open(cls, path: str, *, prefer: Sequence[str] = ("corpus",)) -> "Corpus":
+        uri = follow_current(path, *prefer)
+        if not files.is_folder(uri):
+            found, manifest = [files.stat(uri)], None
+        elif manifest := finished_manifest(uri):
+            if manifest.kind != "corpus":
+                raise UserError(f"{uri} holds a {manifest.kind}, and a corpus is needed here.")
+            found = [files.stat(f"{uri}/{name}") for name in manifest.files if not name.startswith("_")]
+        else:
+            found = files.files_in(uri)
+        if manifest is None and not (found := [file for file in found if is_parquet(file.uri)]):
+            raise UserError(f"{uri} is not a corpus. Make one with `wikisem ingest {path} --out CORPUS`.")
+        return cls(uri, tuple(found), manifest)
+
+    @property
+    def identity(self) -> str:
+        if self.manifest:
+            return self.manifest.fingerprint
+        return fingerprint([(file.uri, file.size, file.modified) for file in self.files])
+
+    def detail(self, name: str) -> object:
+        return self.manifest.details.get(name) if self.manifest else None
+
+    @property
+    def language(self) -> str | None:
+        language = self.detail("language")
+        return language if isinstance(language, str) else None
+
+    @property
+    def is_subcorpus(self) -> bool:
+        return self.detail("chosen_from") is not None
+
+    @property
+    def redirect_files(self) -> list[str]:
+        names = self.manifest.files if self.manifest else {}
+        return [f"{self.uri}/{name}" for name in names if name.startswith(REDIRECTS)]
+
+    @cached_property
+    def _footers(self) -> list[tuple[pa.Schema, list[RowGroup]]]:
+        return list(in_threads(read_footer, [file.uri for file in self.files]))
+
+    @cached_property
+    def schema(self) -> pa.Schema:
+        return joint_schema([schema for schema, _ in self._footers])
+
+    @cached_property
+    def first_rows(self) -> list[int]:
+        """The number of each file's first row."""
+        return [0, *accumulate(sum(group.rows for group in groups) for _, groups in self._footers[:-1])]
+
+    @cached_property
+    def row_groups(self) -> list[RowGroup]:
+        return [
+            group.after(first_row)
+            for first_row, (_, groups) in zip(self.first_rows, self._footers, strict=True)
+            for group in groups
+        ]
+
+    def __len__(self) -> int:
+        return sum(group.rows for group in self.row_groups)
+
+    def partitions(self) -> list[Partition]:
+        """Runs of row groups of a bounded size. Only a single row group can be larger."""
+        partitions: list[list[RowGroup]] = []
+        size = rows = 0
+        for group in self.row_groups:
+            size, rows = size + group.size, rows + group.rows
+            if not partitions or size > PARTITION_BYTES or rows > PARTITION_ROWS:
+                partitions.append([])
+                size, rows = group.size, group.rows
+            partitions[-1].append(group)
+        return [tuple(partition) for partition in partitions]
+
+
+def is_table_of_texts(path: str) -> bool:
+    """Whether a path's suffix says that it holds texts in some form other than Parquet."""
+    return bool(
+        re.search(r"\.(csv|tsv|tab|txt|cor|md|jsonl|ndjson|json|xlsx|xls|ods)$", path, re.IGNORECASE)
+    ) and not path.endswith(CURRENT)
+
+
+def part_name(number: int) -> str:
+    return f"part-{number:05}.parquet"
+
+
+def read_footer(uri: str) -> tuple[pa.Schema, list[RowGroup]]:
+    """A file's columns as they are read, and its row groups as if it were the only file."""
+    with open_parquet(uri) as file:
+        groups, first_row = [], 0
+        for number in range(file.num_row_groups):
+            stored = file.metadata.row_group(number)
+            if stored.num_rows:
+                groups.append(RowGroup(uri, number, first_row, stored.num_rows, stored.total_byte_size))
+            first_row += stored.num_rows
+        return _standard(file.schema_arrow.empty_table(), uri, 0).schema, groups
+
+
+def joint_schema(schemas: Sequence[pa.Schema]) -> pa.Schema:
+    try:
+        return pa.unify_schemas(schemas, promote_options="permissive").remove_metadata()
+    except (pa.ArrowTypeError, pa.ArrowInvalid) as error:
+        raise UserError(f"The files give one column different types. {error}") from error
+
+
+def conform(table: pa.Table, schema: pa.Schema) -> pa.Table:
+    """The table with exactly these columns. Those that it lacks are null."""
+    columns = [
+        table[field.name].cast(field.type)
+        if field.name in table.schema.names
+        else pa.nulls(len(table), field.type)
+        for field in schema
+    ]
+    return pa.table(columns, schema=schema)
+
+
+def _standard_name(name: str) -> str:
+    return name.strip().lower() if name.strip().lower() in _OWN_COLUMNS else name
+
+
+def _standard(table: pa.Table, uri: str, first_row: int, *, needs_text: bool = True) -> pa.Table:
+    """`id`, `title` and `text` first, as strings with no nulls. A missing id is the row's number from 1."""
+    columns = {_standard_name(name): table[place] for place, name in enumerate(table.schema.names)}
+    if len(columns) < table.num_columns:
+        raise UserError(
+            f"{uri} has two columns of the same name, case aside: {some_of(table.schema.names, 20)}."
+        )
+    if needs_text and "text" not in columns:
+        raise UserError(f"{uri} has no `text` column. Its columns are {some_of(table.schema.names, 20)}.")
+    strings = {}
+    for name in ("id", "title", "text"):
+        try:
+            strings[name] = columns.pop(name, pa.nulls(len(table))).cast(pa.string())
+        except (pa.ArrowInvalid, pa.ArrowNotImplementedError) as error:
+            raise UserError(f"The column `{name}` of {uri} does not hold text. {error}") from error
+    if strings["id"].null_count:
+        numbers = pa.array(np.arange(first_row + 1, first_row + 1 + len(table))).cast(pa.string())
+        strings["id"] = pc.coalesce(strings["id"], numbers)
+    return pa.table({name: column.fill_null("") for name, column in strings.items()} | columns)
+
+
+def read_documents(
+    groups: Sequence[RowGroup], columns: Sequence[str] | None = None
+) -> Iterator[tuple[int, pa.Table]]:
+    """Small tables of documents, each with the number of its first row."""
+    for uri in dict.fromkeys(group.uri for group in groups):
+        with open_parquet(uri) as file:
+            names = [
+                name for name in file.schema_arrow.names if not columns or _standard_name(name) in columns
+            ]
+            for group in (group for group in groups if group.uri == uri):
+                row = group.first_row
+                batch_rows = max(1, min(ROWS_PER_GROUP, (8 << 20) * group.rows // max(group.size, 1)))
+                for batch in file.iter_batches(batch_rows, [group.number], names, use_threads=False):
+                    yield row, _standard(pa.table(batch), uri, row, needs_text=False)
+                    row += len(batch)
+
+
+def read_rows(group: RowGroup, rows: Array, columns: Sequence[str] | None = None) -> pa.Table:
+    """The documents at some ascending row numbers, all within one row group."""
+    found = []
+    for first, table in read_documents([group], columns):
+        found.append(table.take(rows[slice(*np.searchsorted(rows, [first, first + len(table)]))] - first))
+        if first + len(table) > rows[-1]:
+            break
+    return pa.concat_tables(found)
+
+
+def rows_by_group(groups: Sequence[RowGroup], rows: Array) -> list[tuple[RowGroup, Array]]:
+    """Row numbers, sorted into the row groups that hold them."""
+    pieces = np.split(
+        rows := np.unique(rows), np.searchsorted(rows, [group.first_row for group in groups[1:]])
+    )
+    return [(group, piece) for group, piece in zip(groups, pieces, strict=False) if len(piece)]

@@ -1,0 +1,73 @@
+"""A space on disk."""
+
+from dataclasses import asdict, replace
+
+from engine.errors import UserError
+from engine.matrix.blocks import Block
+from engine.models.recipe import Recipe
+from engine.models.space import Space
+from engine.store import files
+from engine.store.manifest import follow_current
+from engine.store.output import Draft, Result, finished_manifest
+from engine.store.parquet import read_parquet, write_parquet
+from engine.store.staging import Staging
+from engine.store.vectors import VECTORS_PER_GROUP, StoredVectors, vector_column
+from engine.text.analysis import Analysis
+
+TERMS = "terms.parquet"
+DIMENSIONS = "dimensions.parquet"
+TERM_COLUMNS = ["term", "df", "gf", "weight"]
+
+
+def draft_of(space: Space, staging: Staging) -> Draft:
+    staged, counts = {}, {"documents": space.documents}
+    if (terms := space.terms) is not None:
+        counts["terms"] = len(terms)
+        if space.vectors is not None:
+            assert not isinstance(space.vectors, StoredVectors)
+            terms = terms.append_column("vector", vector_column(space.vectors))
+            counts["dimensions"] = space.vectors.shape[1]
+        staged[TERMS] = staging.new_file()
+        write_parquet(staged[TERMS], terms, VECTORS_PER_GROUP if space.vectors is not None else None)
+    if space.dimensions is not None:
+        staged[DIMENSIONS] = staging.new_file()
+        write_parquet(staged[DIMENSIONS], space.dimensions)
+    blocks = [
+        replace(block, uri=f"blocks/block-{number:05}.arrow") for number, block in enumerate(space.blocks)
+    ]
+    staged |= {named.uri: block.uri for named, block in zip(blocks, space.blocks, strict=True)}
+    details = {
+        "recipe": space.recipe.model_dump(mode="json"),
+        "analysis": space.analysis.record(),
+        "blocks": [asdict(block) for block in blocks],
+        "fit": space.details,
+    }
+    return Draft(staged, counts, details)
+
+
+def find_space(path: str) -> Result:
+    uri = follow_current(path, "space")
+    manifest = finished_manifest(uri) if files.is_folder(uri) else None
+    if manifest is None or manifest.kind != "space":
+        found = f"holds a {manifest.kind}" if manifest else "is not a space"
+        raise UserError(
+            f"{uri} {found}. Make a space with `wikisem build`, or score with overlap or tversky."
+        )
+    return Result(uri, manifest)
+
+
+def open_space(found: Result) -> Space:
+    uri, manifest = found.uri, found.manifest
+    counts, details = manifest.counts, manifest.details
+    return Space(
+        Recipe.model_validate(details["recipe"]),
+        Analysis.from_record(details["analysis"]),
+        read_parquet(f"{uri}/{TERMS}", TERM_COLUMNS).combine_chunks() if "terms" in counts else None,
+        counts["documents"],
+        StoredVectors(f"{uri}/{TERMS}", (counts["terms"], counts["dimensions"]))
+        if "dimensions" in counts
+        else None,
+        read_parquet(f"{uri}/{DIMENSIONS}") if DIMENSIONS in manifest.files else None,
+        tuple(Block(**block | {"uri": f"{uri}/{block['uri']}"}) for block in details["blocks"]),
+        details["fit"],
+    )

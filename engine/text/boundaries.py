@@ -1,0 +1,138 @@
+"""Where words start and end: the core of Unicode's word rules (UAX 29), with pairs for unspaced scripts."""
+
+import unicodedata
+from functools import cache
+
+import numpy as np
+
+from engine.kernels import kernel
+from engine.work import Array
+
+MAX_WORD_BYTES = 255
+
+# What a character does. The first three make words; a joiner holds two letters or two digits together.
+LETTER, DIGIT, UNDERSCORE, MARK, UNSPACED, JOINS_LETTERS, JOINS_DIGITS, JOINS_BOTH, BREAK = range(9)
+
+_UNSPACED_SCRIPTS = [
+    (0x0E00, 0x0EFF),  # Thai, Lao
+    (0x1000, 0x109F),  # Myanmar
+    (0x1780, 0x17FF),  # Khmer
+    (0x3005, 0x30FF),  # Kana
+    (0x31F0, 0x9FFF),  # Han
+    (0xAC00, 0xD7AF),  # Hangul, which joins particles to words
+    (0xF900, 0xFAFF),  # Han
+    (0xFF66, 0xFF9F),  # Half-width kana
+    (0x20000, 0x3FFFF),  # Han
+]
+_SPECIAL = {
+    UNDERSCORE: "_",
+    MARK: "\u00ad\u200c\u200d\u2060",
+    JOINS_LETTERS: "·״",
+    JOINS_DIGITS: ",٬",
+    JOINS_BOTH: ".'’",
+}
+_LAST_WORD_PLANE_END = 0x40000
+
+
+@cache
+def character_classes(count: int) -> Array:
+    """The classes of the first `count` code points."""
+    by_category = dict.fromkeys(["Lu", "Ll", "Lt", "Lm", "Lo", "Nl"], LETTER)
+    by_category |= {"Nd": DIGIT, "Mn": MARK, "Mc": MARK}
+    classes = np.full(_LAST_WORD_PLANE_END, BREAK, np.uint8)
+    categories = map(unicodedata.category, map(chr, range(count)))
+    classes[:count] = [by_category.get(category, BREAK) for category in categories]
+    for first, last in _UNSPACED_SCRIPTS:
+        script = classes[first : last + 1]
+        script[script == LETTER] = UNSPACED
+    classes[0xFE00:0xFE10] = BREAK  # These marks only choose how an emoji is drawn.
+    for kind, characters in _SPECIAL.items():
+        classes[[ord(character) for character in characters]] = kind
+    return classes
+
+
+def is_unspaced(word: str) -> bool:
+    """Whether a word is a single character of a script that is indexed in pairs."""
+    return len(word) == 1 and any(first <= ord(word) <= last for first, last in _UNSPACED_SCRIPTS)
+
+
+def classes_for(data: Array) -> Array:
+    """Enough classes for some UTF-8. The whole table takes longer to make than a query takes to run."""
+    highest_byte = data.max(initial=0)
+    return character_classes(0x800 if highest_byte < 0xE0 else 0x10000 if highest_byte < 0xF0 else 0x40000)
+
+
+@kernel
+def _character_at(data: Array, place: int, classes: Array) -> tuple[int, int]:
+    """A character's class and its number of bytes."""
+    first = np.int64(data[np.uint64(place)])
+    if first < 0x80:
+        return classes[np.uint64(first)], 1
+    size = 2 if first < 0xE0 else 3 if first < 0xF0 else 4
+    code = first & (0xFF >> (size + 1))
+    for following in range(1, size):
+        code = (code << 6) | (data[np.uint64(place + following)] & 0x3F)
+    return (classes[code] if code < len(classes) else BREAK), size
+
+
+@kernel
+def _end_of_word(data: Array, start: int, stop: int, classes: Array) -> int:
+    place, previous = start, BREAK
+    stop = min(stop, start + MAX_WORD_BYTES)
+    while place < stop:
+        if np.uint8(data[np.uint64(place)] - 97) < 26:  # Most bytes are a to z.
+            place += 1
+            previous = LETTER
+            continue
+        kind, size = _character_at(data, place, classes)
+        if kind <= UNDERSCORE:
+            previous = kind
+        elif kind != MARK:
+            if kind in (BREAK, UNSPACED) or place + size >= stop or previous > DIGIT:
+                break
+            fits = kind == JOINS_BOTH or (kind == JOINS_LETTERS) == (previous == LETTER)
+            if not fits or _character_at(data, place + size, classes)[0] != previous:
+                break
+        place += size
+    return place
+
+
+@kernel
+def _end_of_unspaced(data: Array, place: int, stop: int, classes: Array) -> int:
+    """The end of the unspaced character at a place, with its marks. The place itself if there is none."""
+    wanted, stop = UNSPACED, min(stop, place + MAX_WORD_BYTES // 2)
+    while place < stop:
+        kind, size = _character_at(data, place, classes)
+        if kind != wanted:
+            break
+        place, wanted = place + size, MARK
+    return place
+
+
+@kernel
+def find_words(data: Array, offsets: Array, classes: Array) -> tuple[Array, Array, Array]:
+    """Each word's first byte and size, and where each text's words start. `data` is lower case and padded."""
+    most = len(data) // 2 + len(offsets)
+    starts, sizes = np.empty(most, np.uint32), np.empty(most, np.uint16)
+    first_words = np.zeros(len(offsets), np.int64)
+    count = np.uint64(0)
+    for text in range(len(offsets) - 1):
+        place, stop, paired_until = offsets[text], offsets[text + 1], -1
+        while place < stop:
+            kind, size = _character_at(data, place, classes)
+            end = following = place + size
+            is_word = kind <= UNDERSCORE
+            if is_word:
+                end = following = _end_of_word(data, place, stop, classes)
+                is_word = kind != UNDERSCORE or np.any(data[place:end] != 95)
+            elif kind == UNSPACED:
+                following = _end_of_unspaced(data, place, stop, classes)
+                end = _end_of_unspaced(data, following, stop, classes)
+                is_word = end > paired_until  # The last of a run is in a pair already.
+                paired_until = end
+            if is_word and count < most:
+                starts[count], sizes[count] = place, end - place
+                count += np.uint64(1)
+            place = max(following, place + 1)
+        first_words[text + 1] = count
+    return starts[:count], sizes[:count], first_words

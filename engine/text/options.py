@@ -1,0 +1,32 @@
+"""Settings for the treatment of text."""
+
+from typing import Literal
+
+from pydantic import NonNegativeInt, PositiveFloat
+
+from engine.options import Options
+
+
+class Language(Options):
+    language: str | None = None
+    """The code of the language whose stop list and stemmer are used. Default: the corpus's, or en."""
+    stop_words: str | list[str] | None = None
+    """A file with your own stop list, one word a line, or `none`."""
+    stem: bool = True
+    """Reduce words to their stems."""
+
+
+class Preprocessing(Language):
+    preprocessing: Literal["NN-NSL", "ALL"] = "NN-NSL"
+    """NN-NSL drops numbers and single letters. ALL keeps them, with each digit zeroed."""
+    mixed_words: bool = True
+    """Keep words that mix letters and digits."""
+
+
+class KeywordChoice(Options):
+    keyword_method: Literal["tfidf", "cooccurrence", "random"] = "tfidf"
+    """How keywords are found: tfidf, cooccurrence (Matsuo and Ishizuka), or random as a control."""
+    keyword_amount: PositiveFloat = 0.3
+    """Keywords for each text: a share of its terms if under 1, and otherwise a count."""
+    seed: NonNegativeInt = 0
+    """The seed of everything that is random."""
