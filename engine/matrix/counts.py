@@ -1,0 +1,64 @@
+"""From word ids to each text's counts of terms."""
+
+import numpy as np
+
+from engine.kernels import kernel
+from engine.matrix.sparse import Sparse
+from engine.text.words import Tokenised
+from engine.work import Array
+
+# Sums of tf · log tf are kept in fixed point, so that the order of adding cannot change them.
+FIXED_POINT = 2.0**24
+
+
+def count_terms(texts: Tokenised, term_of_word: Array, term_count: int, limit: int | None = None) -> Sparse:
+    """Texts × terms. With a limit, only each text's first so many terms count."""
+    lookup = np.array(term_of_word, np.int32)
+    return Sparse.of(*_count(texts.tokens, texts.offsets, lookup, term_count, limit or 1 << 62), term_count)
+
+
+def term_statistics(counts: Sparse) -> dict[str, Array]:
+    """All that a global weight needs to know of a term. Each adds up over blocks."""
+    return dict(zip(("df", "gf", "tf_log_tf"), _column_sums(counts).T.copy(), strict=True))
+
+
+@kernel
+def _count(
+    tokens: Array, offsets: Array, term_of_word: Array, term_count: int, limit: int
+) -> tuple[Array, ...]:
+    row_offsets = np.zeros(len(offsets), np.int64)
+    columns, counts = np.empty(len(tokens) + 1, np.uint32), np.empty(len(tokens) + 1, np.float32)
+    tally = np.zeros(term_count, np.uint32)
+    cells = np.uint64(0)
+    for text in range(len(offsets) - 1):
+        # Both loops write first and decide after, since a branch here would be a coin toss.
+        first = running = cells
+        for word in tokens[offsets[text] : offsets[text + 1]]:
+            columns[running] = term = term_of_word[word]
+            running += np.uint64(term >= 0)
+            if np.int64(running - first) == limit:
+                break
+        for place in range(first, running):
+            columns[cells] = column = columns[place]
+            cells += np.uint64(tally[column] == 0)
+            tally[column] += 1
+        for cell in range(first, cells):
+            counts[cell], tally[columns[cell]] = tally[columns[cell]], 0
+        row_offsets[text + 1] = cells
+    return row_offsets, columns[:cells], counts[:cells]
+
+
+@kernel
+def _column_sums(counts: Sparse) -> Array:
+    small = np.zeros(256, np.int64)
+    for count in range(1, len(small)):
+        small[count] = count * np.log(count) * FIXED_POINT + 0.5
+    sums = np.zeros((counts.width, 3), np.int64)
+    for cell in range(len(counts.columns)):
+        column, count = counts.columns[cell], np.int64(counts.values[cell])
+        sums[column, 0] += 1
+        sums[column, 1] += count
+        sums[column, 2] += (
+            small[count] if count < len(small) else np.int64(count * np.log(count) * FIXED_POINT)
+        )
+    return sums

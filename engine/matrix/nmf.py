@@ -1,0 +1,159 @@
+"""Sparse non-negative matrix factorisation, A ≈ W Hᵀ, by alternating least squares.
+
+A pass solves for each document's row of W, adds its share of Aᵀ W and Wᵀ W, and forgets it. So nothing is held
+for each document, and passes add up over blocks like the SVD's.
+"""
+
+import logging
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+
+from engine.kernels import kernel
+from engine.matrix.products import Rows
+from engine.matrix.sparse import Sparse
+from engine.matrix.svd import Decomposition
+from engine.threads import in_threads, slices, thread_budget
+from engine.work import Array, SummingRunner
+
+_DOCUMENT_SWEEPS = 12
+_TERM_SWEEPS = 3
+_LEAST_GAIN = 1e-4
+_ROWS_AT_ONCE = 1024
+
+log = logging.getLogger("wikisem")
+
+
+@dataclass(frozen=True)
+class Factorisation:
+    terms: Array
+    """H: terms × factors."""
+    strengths: Array
+    """The length of each factor's column of W."""
+    objectives: list[float]
+    """½ ‖A − W Hᵀ‖² + l1 (ΣW + ΣH), at each pass."""
+
+
+def start_from(decomposition: Decomposition) -> Array:
+    """The larger side of each singular vector, as in NNDSVD (Boutsidis and Gallopoulos 2008)."""
+    vectors = decomposition.vectors * np.sqrt(decomposition.singular_values).astype(np.float32)
+    is_positive = np.square(np.maximum(vectors, 0)).sum(axis=0) >= np.square(np.minimum(vectors, 0)).sum(
+        axis=0
+    )
+    start: Array = np.maximum(np.where(is_positive, vectors, -vectors), 0)
+    return start
+
+
+def factorise(
+    blocks: Sequence[Rows], terms: Array, runner: SummingRunner, l1: float, passes: int
+) -> Factorisation:
+    """Stops once a pass gains under 0.01% of what has been explained."""
+    count, k = terms.shape
+    objectives: list[float] = []
+    while True:
+        sums = runner.sum(partial(_pass, l1), blocks, terms)
+        products, gram, (total, penalty) = (
+            sums[: count * k].reshape(-1, k),
+            sums[count * k : -2].reshape(k, k),
+            sums[-2:],
+        )
+        fit = (
+            np.einsum("ij,ij->i", products, terms).sum(dtype=float)
+            - np.vdot(gram.astype(float), terms.T @ terms) / 2
+        )
+        objectives.append(float(total / 2 - fit + l1 * (penalty + terms.sum(dtype=float))))
+        gain = objectives[-2] - objectives[-1] if len(objectives) > 1 else np.inf
+        if len(objectives) >= passes or gain <= _LEAST_GAIN * (total / 2 - objectives[-1]):
+            log.info("Factorising: %d passes", len(objectives))
+            return Factorisation(terms, np.sqrt(gram.diagonal()), objectives)
+        terms = terms.copy()  # Workers may still hold the last one.
+        solve = partial(_solve_terms, products, np.require(gram, requirements="W"), np.float32(l1), terms)
+        list(in_threads(solve, slices(count, _ROWS_AT_ONCE)))
+
+
+def _solve_terms(products: Array, gram: Array, l1: np.float32, terms: Array, span: slice) -> None:
+    _solve(products[span] - l1, gram, terms[span], _TERM_SWEEPS)
+
+
+def _pass(l1: float, blocks: Sequence[Rows], terms: Array) -> Array:
+    """Aᵀ W, Wᵀ W, ‖A‖² and ΣW, end to end."""
+    count, k = terms.shape
+    sums = np.zeros((count + k) * k + 2, np.float32)
+    products, gram, inner = (
+        sums[: count * k].reshape(-1, k),
+        sums[count * k : -2].reshape(k, k),
+        terms.T @ terms,
+    )
+    for block in blocks:
+        matrix = block.load()
+
+        def solve(span: slice, matrix: Sparse = matrix) -> Sparse:
+            targets = matrix.rows(np.arange(span.start, span.stop)).times(terms) - np.float32(l1)
+            _solve(targets, inner, weights := np.zeros_like(targets), _DOCUMENT_SWEEPS)
+            return Sparse.of(*_nonzeros(weights), k)
+
+        weights = Sparse.stacked(list(in_threads(solve, slices(matrix.height, _ROWS_AT_ONCE))))
+        threads = thread_budget()
+        add = partial(_add_products, matrix, weights, products, gram, threads)
+        list(in_threads(add, range(threads)))
+        sums[-2:] += np.square(matrix.values).sum(dtype=float), weights.values.sum(dtype=float)
+    return sums
+
+
+@kernel
+def _solve(targets: Array, gram: Array, rows: Array, sweeps: int) -> None:
+    """Improve each row x towards the least of ½ xᵀ G x − tᵀ x with x ≥ 0, by coordinate descent.
+
+    Most of x stays zero, and a coordinate that does not move costs nothing, which is where the speed is.
+    """
+    k = len(gram)
+    inverse = np.zeros(k, np.float32)
+    for factor in range(k):
+        inverse[factor] = 1 / gram[factor, factor] if gram[factor, factor] > 1e-20 else 0
+    for number in range(len(rows)):
+        row, slack = rows[number], targets[number]
+        for factor in range(k):
+            if row[factor]:
+                _subtract(slack, row[factor], gram[factor])
+        for _ in range(sweeps):
+            for factor in range(k):
+                if row[factor] > 0 or slack[factor] > 0:
+                    step = max(-row[factor], slack[factor] * inverse[factor])
+                    row[factor] += step
+                    _subtract(slack, step, gram[factor])
+
+
+@kernel
+def _subtract(values: Array, scale: np.float32, others: Array) -> None:
+    for place in range(len(values)):
+        values[place] -= scale * others[place]
+
+
+@kernel
+def _nonzeros(dense: Array) -> tuple[Array, Array, Array]:
+    offsets = np.zeros(len(dense) + 1, np.int64)
+    columns, values = np.empty(dense.size + 1, np.uint32), np.empty(dense.size + 1, np.float32)
+    count = 0
+    for row in range(len(dense)):
+        for column in range(dense.shape[1]):
+            columns[count], values[count] = column, dense[row, column]
+            count += dense[row, column] != 0
+        offsets[row + 1] = count
+    return offsets, columns[:count].copy(), values[:count].copy()
+
+
+@kernel
+def _add_products(
+    matrix: Sparse, weights: Sparse, products: Array, gram: Array, threads: int, thread: int
+) -> None:
+    """Each thread takes the rows of the sums whose numbers leave its own remainder."""
+    for row in range(len(matrix.offsets) - 1):
+        factors = range(np.uint64(weights.offsets[row]), np.uint64(weights.offsets[row + 1]))
+        for left, total in ((matrix, products), (weights, gram)):
+            for cell in range(left.offsets[row], left.offsets[row + 1]):
+                if left.columns[cell] % threads == thread:
+                    target, value = total[left.columns[cell]], left.values[cell]
+                    for factor in factors:
+                        target[weights.columns[factor]] += value * weights.values[factor]

@@ -1,0 +1,119 @@
+"""Sparse times dense, on tiles. A row of a tile stays in registers while a sparse row is read."""
+
+from collections.abc import Sequence
+from functools import partial
+from typing import Any, Protocol
+
+import numpy as np
+from llvmlite import ir
+from numba import types
+from numba.extending import models, register_model
+
+from engine.kernels import instruction, kernel, prefetch, repeated, vector_at
+from engine.matrix.sparse import Sparse
+from engine.matrix.tiles import LANES, aligned, zero_tiles
+from engine.store.arrays import frozen
+from engine.threads import in_threads
+from engine.work import Array
+
+_CELLS_AHEAD = 16
+_FLOATS_PER_CACHE_LINE = 16
+
+
+class Rows(Protocol):
+    """Some rows of a sparse matrix, which any worker can load."""
+
+    @property
+    def height(self) -> int: ...
+
+    @property
+    def width(self) -> int: ...
+
+    def load(self) -> Sparse: ...
+
+
+def gram_product(blocks: Sequence[Rows], tiles: Array) -> Array:
+    """Aᵀ (A Q) for the rows of A in some blocks. No row of A Q outlives its own use."""
+    tiles, total = frozen(aligned(tiles)), zero_tiles(tiles.shape[1], len(tiles) * LANES)
+    for block in blocks:
+        add_tile = partial(_add_gram_product, block.load())
+        list(in_threads(lambda pair: add_tile(*pair), zip(tiles, total, strict=True)))  # noqa: B023
+    return total
+
+
+def product(matrix: Sparse, tiles: Array) -> Array:
+    """A Q, as tiles."""
+    tiles, result = frozen(aligned(tiles)), zero_tiles(matrix.height, len(tiles) * LANES)
+    list(in_threads(lambda pair: _multiply(matrix, *pair), zip(tiles, result, strict=True)))
+    return result
+
+
+class _Lanes(types.Type):  # type: ignore[misc]
+    """One row of a tile, held in vector registers."""
+
+
+_LANES_TYPE, _VECTOR = _Lanes("lanes"), ir.VectorType(ir.FloatType(), LANES)
+register_model(_Lanes)(lambda manager, kind: models.PrimitiveModel(manager, kind, _VECTOR))
+
+
+def _plus_scaled(builder: Any, total: Any, scale: Any, lanes: Any) -> Any:
+    fused = ("contract",)
+    return builder.fadd(total, builder.fmul(repeated(builder, scale, LANES), lanes, flags=fused), flags=fused)
+
+
+@instruction
+def _zeros(_: Any) -> Any:
+    return _LANES_TYPE(), lambda *_: ir.Constant(_VECTOR, None)
+
+
+@instruction
+def _add_from(_: Any, lanes: Any, scale: Any, tile: Any, start: Any) -> Any:
+    """`lanes + scale * tile.flat[start : start + 64]`"""
+
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        row = builder.load(vector_at(context, builder, signature.args[2], *values[2:], LANES), align=4)
+        return _plus_scaled(builder, values[0], values[1], row)
+
+    return _LANES_TYPE(_LANES_TYPE, types.float32, tile, types.intp), emit
+
+
+@instruction
+def _add_to(_: Any, lanes: Any, scale: Any, tile: Any, start: Any) -> Any:
+    """`tile.flat[start : start + 64] += scale * lanes`"""
+
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> None:
+        row = vector_at(context, builder, signature.args[2], *values[2:], LANES)
+        builder.store(_plus_scaled(builder, builder.load(row, align=4), values[1], values[0]), row, align=4)
+
+    return types.void(_LANES_TYPE, types.float32, tile, types.intp), emit
+
+
+@kernel
+def _fetch_ahead(tile: Array, columns: Array, cell: np.uint64) -> None:
+    start = columns[min(cell + np.uint64(_CELLS_AHEAD), np.uint64(len(columns) - 1))] * LANES
+    for line in range(0, LANES, _FLOATS_PER_CACHE_LINE):
+        prefetch(tile, start + line)
+
+
+@kernel
+def _add_gram_product(matrix: Sparse, tile: Array, total: Array) -> None:
+    offsets, columns, values, _ = matrix
+    for row in range(len(offsets) - 1):
+        cells, lanes = range(np.uint64(offsets[row]), np.uint64(offsets[row + 1])), _zeros()
+        for cell in cells:
+            _fetch_ahead(tile, columns, cell)
+            lanes = _add_from(lanes, values[cell], tile, columns[cell] * LANES)
+        for cell in cells:
+            _fetch_ahead(total, columns, cell)
+            _add_to(lanes, values[cell], total, columns[cell] * LANES)
+
+
+@kernel
+def _multiply(matrix: Sparse, tile: Array, result: Array) -> None:
+    offsets, columns, values, _ = matrix
+    for row in range(len(offsets) - 1):
+        lanes = _zeros()
+        for cell in range(np.uint64(offsets[row]), np.uint64(offsets[row + 1])):
+            _fetch_ahead(tile, columns, cell)
+            lanes = _add_from(lanes, values[cell], tile, columns[cell] * LANES)
+        _add_to(lanes, np.float32(1), result, row * LANES)

@@ -1,0 +1,161 @@
+"""The truncated SVD of a sparse documents × terms matrix that is stored in blocks of rows.
+
+Large matrices get shifted subspace iteration (Feng, Yu, Xie and Tang 2024, dashSVD), in which a pass over
+the blocks computes Aᵀ (A Q). Memory is about two float32 matrices of terms × 1.25 k, whatever the documents.
+"""
+
+import logging
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+
+import numpy as np
+
+from engine.matrix.products import Rows, gram_product, product
+from engine.matrix.sparse import Sparse
+from engine.matrix.tiles import LANES, bands_of, gram, put_band, times, zero_tiles
+from engine.threads import slices
+from engine.work import Array, SummingRunner
+
+EXACT_SIDE = 1500
+"""A matrix with a side this short is decomposed exactly."""
+MAX_PASSES = 50
+_CELLS_IN_MEMORY = 20_000_000
+
+log = logging.getLogger("wikisem")
+
+
+@dataclass(frozen=True)
+class Decomposition:
+    vectors: Array
+    """Terms × dimensions, with orthonormal columns. There are no more dimensions than the matrix's rank."""
+    singular_values: Array
+    passes: int = 0
+    error: float = 0.0
+    """How far the last pass moved any σ², as a share of the first σ² that is left out."""
+
+
+def truncated_svd(
+    blocks: Sequence[Rows], k: int, runner: SummingRunner, *, seed: int = 0, tolerance: float = 0.06
+) -> Decomposition:
+    documents, terms = sum(block.height for block in blocks), blocks[0].width
+    width = -(-(k + max(k // 4, 16)) // LANES) * LANES
+    is_exact = min(documents, terms) <= max(EXACT_SIDE, 2 * width)
+    if documents < terms and (is_exact or documents <= 30_000):
+        work = partial(_on_document_side, k, None if is_exact else width, seed, tolerance)
+        found = runner.map(work, [blocks], "Decomposing")[0]
+    elif is_exact:
+        found = _exact(runner.sum(_term_gram, blocks, np.empty(0)), k)
+    else:
+        found = _iterate(partial(runner.sum, gram_product, blocks), _start(terms, width, seed), k, tolerance)
+    return _with_fixed_signs(found)
+
+
+def _on_document_side(
+    k: int, width: int | None, seed: int, tolerance: float, blocks: Sequence[Rows]
+) -> Decomposition:
+    """With fewer documents than terms, the documents' vectors are found first."""
+    matrix = Sparse.stacked([block.load() for block in blocks])
+    by_term = matrix.transposed()
+    if width is None:
+        found = _exact(_term_gram([by_term], np.empty(0)), k)
+    else:
+        # The start is drawn for the terms here too, so that the documents' order does not matter.
+        start = product(matrix, _start(matrix.width, width, seed))
+        found = _iterate(partial(gram_product, [by_term]), start, k, tolerance)
+    vectors = by_term.to_scipy() @ found.vectors if width is None else by_term.times(found.vectors)
+    return _orthonormal(replace(found, vectors=vectors))
+
+
+def _orthonormal(found: Decomposition) -> Decomposition:
+    """Rayleigh-Ritz on Aᵀ U, whose columns are only nearly orthogonal until the iteration has converged."""
+    if not found.passes:
+        return replace(found, vectors=found.vectors / found.singular_values)
+    scaled = found.vectors / found.singular_values.astype(np.float32)
+    inner = (scaled.T @ scaled) * np.outer(found.singular_values, found.singular_values)
+    squares, rotation = _eigenpairs(inner, 0)
+    values = np.sqrt(squares)
+    return replace(
+        found, vectors=found.vectors @ (rotation / values).astype(np.float32), singular_values=values
+    )
+
+
+def _term_gram(blocks: Sequence[Rows], _: Array) -> Array:
+    total = np.zeros((blocks[0].width,) * 2)
+    for block in blocks:
+        matrix = block.load().to_scipy()
+        total += (matrix.T @ matrix).toarray()
+    return total
+
+
+def _eigenpairs(symmetric: Array, least_share: float) -> tuple[Array, Array]:
+    """Largest first, without those that are no more than rounding error."""
+    values, vectors = np.linalg.eigh(symmetric)
+    kept = np.flatnonzero(values > max(values.max(initial=0) * least_share, 0))[::-1]
+    return values[kept], vectors[:, kept]
+
+
+def _exact(inner_products: Array, k: int) -> Decomposition:
+    squares, vectors = _eigenpairs(inner_products, 1e-11)
+    return Decomposition(vectors[:, :k], np.sqrt(squares[:k]))
+
+
+def _start(terms: int, width: int, seed: int) -> Array:
+    """Depends on nothing but the seed and the terms' order."""
+    tiles = zero_tiles(terms, width)
+    np.random.default_rng(seed).random(dtype=np.float32, out=tiles)
+    tiles -= 0.5
+    return tiles
+
+
+def _orthonormaliser(tiles: Array) -> tuple[Array, Array]:
+    """The tiles' singular values, and the matrix that turns the tiles into their left singular vectors."""
+    squares, rotation = _eigenpairs(gram(tiles), 1e-5)
+    precision: type = np.float32
+    if len(squares) < len(rotation):  # Squaring loses half the digits, and here that matters.
+        squares, rotation = _eigenpairs(gram(tiles, np.float64), 1e-12)
+        precision = np.float64
+    values = np.sqrt(squares)
+    return values, (rotation / values).astype(precision)
+
+
+def _transform(tiles: Array, matrix: Array) -> None:
+    for span, band in bands_of(tiles):
+        put_band(tiles, span, band @ matrix)
+
+
+def _iterate(one_pass: Callable[[Array], Array], basis: Array, k: int, tolerance: float) -> Decomposition:
+    shift, previous, error = 0.0, np.empty(0), np.inf
+    for passes in range(1, MAX_PASSES + 1):
+        moved = np.require(one_pass(basis), requirements="W")
+        if shift:
+            for span in slices(basis.shape[1], 256):
+                moved[:, span] -= np.float32(shift) * basis[:, span]
+        basis = moved
+        values, to_orthonormal = _orthonormaliser(basis)
+        if passes > 1:  # The start is not orthonormal, so the first values estimate nothing.
+            squares = values + shift
+            if len(previous) or not len(squares):
+                count = min(k, len(squares), len(previous))
+                moved_by = np.abs(squares[:count] - previous[:count]).max(initial=0)
+                error = float(moved_by / squares[min(k, len(squares) - 1)]) if count else 0.0
+            log.info("Decomposing: pass %d%s", passes, f", error {error:.3f}" if error < np.inf else "")
+            if error <= tolerance or passes == MAX_PASSES:
+                break
+            if len(values) == len(to_orthonormal) and values[-1] > shift:
+                shift = (shift + values[-1]) / 2
+            previous = squares
+        _transform(basis, to_orthonormal)
+    if error > tolerance:
+        log.warning("The SVD stopped after %d passes with an error of %.2g.", passes, error)
+    return Decomposition(times(basis, to_orthonormal[:, :k]), np.sqrt(squares[:k]), passes, error)
+
+
+def _with_fixed_signs(found: Decomposition) -> Decomposition:
+    """Each dimension's largest weight is positive."""
+    vectors = np.require(found.vectors, np.float32, "CW")
+    # The margin keeps rounding from choosing between two weights of one size.
+    vectors *= np.where(
+        vectors.max(axis=0, initial=0) * 1.001 >= -vectors.min(axis=0, initial=0), 1, -1
+    ).astype(np.float32)
+    return replace(found, vectors=vectors)

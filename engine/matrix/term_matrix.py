@@ -1,0 +1,136 @@
+"""The documents × terms matrix of counts, made from index shards without reading any text."""
+
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass
+from functools import partial
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from engine.errors import UserError
+from engine.matrix.blocks import Block, write_block
+from engine.matrix.counts import count_terms, term_statistics
+from engine.matrix.weighting import Weighting
+from engine.matrix.sparse import Sparse
+from engine.search.shard import Shard
+from engine.store.arrays import read_arrays, write_arrays
+from engine.store.buckets import Bucket, buckets_for
+from engine.store.staging import Staging, Summary
+from engine.text.analysis import Analysis
+from engine.text.strings import as_strings, hashes_of, places_in
+from engine.text.words import tokenise
+from engine.work import Array, Runner
+
+_TERM_ORDER = [("df", "descending"), ("term", "ascending")]
+
+
+@dataclass(frozen=True)
+class ShardRows:
+    """The documents of an index shard, each cut to its first `limit` terms."""
+
+    uri: str
+    indexed_with: Analysis
+    limit: int | None
+
+
+Rows = ShardRows | tuple[str, ...]
+"""Documents for the matrix: a shard's, or some texts, whole."""
+
+
+@dataclass(frozen=True)
+class Pruning:
+    most_terms: int
+    min_df: int = 1
+    min_count: int = 1
+    max_df: float = 1.0
+
+
+@dataclass(frozen=True)
+class TermMatrix:
+    blocks: tuple[Block, ...]
+    terms: pa.Table
+    """A row for each column, commonest first: `term` and its statistics."""
+
+    @property
+    def documents(self) -> int:
+        return sum(block.height for block in self.blocks)
+
+
+@dataclass(frozen=True)
+class WeightedBlock:
+    counts: Block
+    weighting: Weighting
+
+    @property
+    def height(self) -> int:
+        return self.counts.height
+
+    @property
+    def width(self) -> int:
+        return self.counts.width
+
+    def load(self) -> Sparse:
+        return self.weighting.apply(self.counts.load())
+
+
+def build_term_matrix(
+    rows: Sequence[Rows], analysis: Analysis, pruning: Pruning, runner: Runner, staging: Staging
+) -> TermMatrix:
+    counted = staging.run(runner, partial(_count, analysis), rows, "Counting terms")
+    documents = sum(summary["block"]["height"] for summary in counted)
+    prune = partial(_prune, [summary["terms"] for summary in counted], pruning, documents)
+    buckets = buckets_for(sum(summary["block"]["width"] for summary in counted))
+    terms = None
+    for candidates in staging.run(runner, prune, buckets, "Choosing terms"):
+        table = pa.table(read_arrays(candidates["file"]))
+        terms = _commonest(table if terms is None else pa.concat_tables([terms, table]), pruning.most_terms)
+    if terms is None or not len(terms):
+        raise UserError(
+            f"No term is left in the {documents:,} documents once stop words and rare terms are dropped. "
+            "Use a larger corpus, or --min-df 1 --min-count 1."
+        )
+    hashes = hashes_of(as_strings(terms["term"]))
+    order = np.argsort(hashes)
+    lookup = write_arrays(staging.new_file(), {"hashes": hashes[order], "columns": order})
+    blocks = staging.run(runner, partial(_renumber, lookup), counted, "Writing blocks")
+    return TermMatrix(tuple(Block(**block) for block in blocks), terms)
+
+
+def _count(analysis: Analysis, rows: Rows, path: str) -> Summary:
+    if isinstance(rows, ShardRows):
+        field, limit = Shard(rows.uri).text, rows.limit
+        texts, stems = field.tokenised, field.stems if analysis.stems_like(rows.indexed_with) else None
+    else:
+        texts, stems, limit = tokenise(rows), None, None
+    terms = analysis.terms(texts.words, stems)
+    counts = count_terms(texts, terms.of_word, len(terms.names), limit)
+    statistics = {"hashes": terms.hashes, "term": terms.names} | term_statistics(counts)
+    return {
+        "block": asdict(write_block(path, counts, are_counts=True)),
+        "terms": write_arrays(f"{path}-terms", statistics),
+    }
+
+
+def _prune(uris: Sequence[str], pruning: Pruning, documents: int, bucket: Bucket, path: str) -> Summary:
+    sums = bucket.add_up(uris)
+    df = sums["df"]
+    kept = (df >= pruning.min_df) & (sums["gf"] >= pruning.min_count) & (df <= pruning.max_df * documents)
+    table = _commonest(pa.table(sums).drop_columns("hashes").filter(kept), pruning.most_terms)
+    return {"file": write_arrays(path, {name: table[name].combine_chunks() for name in table.schema.names})}
+
+
+def _commonest(terms: pa.Table, count: int) -> pa.Table:
+    if len(terms) > count:  # Numbers are much quicker to select by than strings are to sort.
+        terms = terms.filter(
+            pc.greater_equal(terms["df"], np.partition(terms["df"].to_numpy(), -count)[-count])
+        )
+    return terms.sort_by(_TERM_ORDER).slice(0, count)
+
+
+def _renumber(lookup_uri: str, counted: Summary, path: str) -> Summary:
+    lookup = read_arrays(lookup_uri)
+    places = places_in(lookup["hashes"], read_arrays(counted["terms"])["hashes"])
+    columns: Array = np.where(places >= 0, lookup["columns"][places], -1)
+    counts = Block(**counted["block"]).load().renumbered(columns, len(lookup["columns"]))
+    return asdict(write_block(path, counts, are_counts=True))

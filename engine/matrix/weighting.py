@@ -1,0 +1,64 @@
+"""A cell's weight is a local weight of its count times a global weight of its term."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+import pyarrow as pa
+
+from engine.kernels import kernel
+from engine.matrix.counts import FIXED_POINT
+from engine.matrix.sparse import Sparse
+from engine.store.arrays import frozen
+from engine.work import Array
+
+LOCAL_WEIGHTS: dict[str, Callable[[Array], Array]] = {
+    "binary": np.ones_like,
+    "tf": np.copy,
+    "log": np.log1p,
+    "alt-log": lambda tf: 1 + np.log(tf),
+}
+
+
+def global_weights(name: str, terms: pa.Table, documents: int) -> Array:
+    """`terms` has the columns of `term_statistics`."""
+    df, gf, tf_log_tf = (terms[column].to_numpy() for column in ("df", "gf", "tf_log_tf"))
+    if name == "idf":
+        weights = np.log(documents / df)
+    elif name == "p-inverse":
+        weights = np.log(np.maximum((documents - df) / df, 1))
+    elif name == "entropy" and documents > 1:
+        # Σ p log p, with p = tf / gf, is Σ tf log tf / gf − log gf.
+        weights = 1 + (tf_log_tf / FIXED_POINT / gf - np.log(gf)) / np.log(documents)
+        weights[weights < 1e-7] = 0  # A term that is spread evenly weighs nothing, rounding aside.
+    else:
+        weights = np.ones(len(df))
+    return np.asarray(weights, np.float32)
+
+
+@dataclass(frozen=True)
+class Weighting:
+    local: str
+    of_term: Array
+    normalise: bool = False
+
+    def apply(self, counts: Sparse) -> Sparse:
+        values = LOCAL_WEIGHTS[self.local](counts.values)
+        _scale(counts, values, frozen(self.of_term), self.normalise)
+        return counts.with_values(values)
+
+
+@kernel
+def _scale(counts: Sparse, values: Array, of_term: Array, normalise: bool) -> None:
+    for row in range(len(counts.offsets) - 1):
+        cells, squares = (
+            range(np.uint64(counts.offsets[row]), np.uint64(counts.offsets[row + 1])),
+            np.float32(0),
+        )
+        for cell in cells:
+            values[cell] *= of_term[counts.columns[cell]]
+            squares += values[cell] * values[cell]
+        if normalise and squares:
+            scale = np.float32(1) / np.sqrt(squares)
+            for cell in cells:
+                values[cell] *= scale
