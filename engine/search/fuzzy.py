@@ -1,0 +1,92 @@
+"""Which words of a corpus a fuzzy term stands for."""
+
+from collections import Counter
+from collections.abc import Sequence
+from functools import partial
+
+import numpy as np
+
+from engine.kernels import kernel
+from engine.search.index import Index, Segment
+from engine.search.matching import word_postings
+from engine.search.query import Fuzzy, Spelling
+from engine.search.shard import Shard
+from engine.text.strings import buffers_of
+from engine.work import Array, Runner
+
+MAX_SPELLINGS = 50
+
+Candidates = Counter[tuple[float, str]]
+"""For each word, with its likeness negated so that the best sort first, its number of documents."""
+
+
+def expand(index: Index, terms: Sequence[Fuzzy], runner: Runner) -> dict[Fuzzy, list[tuple[float, Spelling]]]:
+    """Each term's nearest words with their boosts, as in Lucene's FuzzyQuery."""
+    found = runner.map(partial(_candidates, terms), index.segments, "") if terms else []
+    spellings = {}
+    for number, term in enumerate(terms):
+        best = _best(sum((segment[number] for segment in found), Candidates()))
+        # One frequency for all, or a rare misspelling would outrank the word itself.
+        df = max(best.values(), default=0)
+        spellings[term] = [
+            (max(0.0, -unlikeness), Spelling(term.field, word, df)) for unlikeness, word in best
+        ]
+    return spellings
+
+
+def _best(candidates: Candidates) -> Candidates:
+    return Counter(dict(sorted(candidates.items())[:MAX_SPELLINGS]))
+
+
+def _candidates(terms: Sequence[Fuzzy], segment: Segment) -> list[Candidates]:
+    found = [Candidates() for _ in terms]
+    for shard in map(Shard, segment.shards):
+        for term, candidates in zip(terms, found, strict=True):
+            field = shard.fields[term.field]
+            letters = np.array([ord(letter) for letter in term.word], np.int64)
+            distances = _distances(*buffers_of(field.words), letters, term.edits)
+            near = np.flatnonzero((distances <= term.edits) & (field.term_of_word >= 0))
+            ranked = sorted(
+                (int(distances[place]) / min(len(word), len(term.word)) - 1, word, place)
+                for place, word in zip(near, field.words.take(near).to_pylist(), strict=True)
+            )
+            for unlikeness, word, place in ranked[:MAX_SPELLINGS]:
+                candidates[unlikeness, word] += len(word_postings(field, np.array([place]))[0])
+    return [_best(candidates) for candidates in found]
+
+
+@kernel
+def _distances(data: Array, offsets: Array, wanted: Array, most: int) -> Array:
+    """Each word's edit distance, where a swap of neighbours is one edit. Beyond `most` it is not exact."""
+    distances = np.full(len(offsets) - 1, most + 1, np.uint8)
+    size = len(wanted)
+    word, table = np.empty(size + most + 2, np.int64), np.empty((size + most + 2, size + 1), np.int64)
+    table[0] = np.arange(size + 1)
+    for number in range(len(distances)):
+        place, stop, length = offsets[number], offsets[number + 1], 0
+        if stop - place < size - most:
+            continue
+        nearest = 0
+        while place < stop and nearest <= most:
+            first = np.int64(data[place])
+            width = 1 if first < 0x80 else 2 if first < 0xE0 else 3 if first < 0xF0 else 4
+            letter = first if width == 1 else first & (0xFF >> (width + 1))
+            for following in range(1, width):
+                letter = (letter << 6) | (data[place + following] & 0x3F)
+            place, word[length] = place + width, letter
+            length += 1
+            nearest = table[length, 0] = length
+            for column in range(1, size + 1):
+                cost = table[length - 1, column - 1] + (letter != wanted[column - 1])
+                cost = min(cost, table[length - 1, column] + 1, table[length, column - 1] + 1)
+                if (
+                    min(length, column) > 1
+                    and letter == wanted[column - 2]
+                    and word[length - 2] == wanted[column - 1]
+                ):
+                    cost = min(cost, table[length - 2, column - 2] + 1)
+                table[length, column] = cost
+                nearest = min(nearest, cost)
+        if nearest <= most:
+            distances[number] = min(table[length, size], most + 1)
+    return distances

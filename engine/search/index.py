@@ -1,0 +1,186 @@
+"""A corpus's index: its shards, the order of its ids, and the whole corpus's term statistics."""
+
+import os
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import partial
+from itertools import accumulate
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from engine.errors import UserError
+from engine.search.query import FIELDS
+from engine.search.shard import Shard, term_keys, write_shards
+from engine.store import files
+from engine.store.arrays import read_arrays, write_arrays
+from engine.store.buckets import Bucket, bucket_numbers, buckets_for
+from engine.store.corpus import Corpus, read_footer, read_rows, rows_by_group
+from engine.store.manifest import MANIFEST, fingerprint
+from engine.store.output import INDEXES, Draft, Output, Result
+from engine.store.staging import Staging, Summary
+from engine.text import words
+from engine.text.analysis import Analysis
+from engine.text.strings import hashes_of, places_in
+from engine.threads import in_threads, slices
+from engine.work import Array, Runner
+
+VERSION = 1
+SHARDS_PER_SEGMENT = 16
+
+
+@dataclass(frozen=True)
+class Segment:
+    """Shards that one task searches. Its file lists their documents in order of id, which breaks ties."""
+
+    uri: str
+    shards: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class Index:
+    corpus: Corpus
+    analysis: Analysis
+    result: Result
+
+    @classmethod
+    def of(cls, corpus: Corpus, analysis: Analysis, runner: Runner, cache: str) -> "Index":
+        """Open the index, and build it first if no one has."""
+        settings = {"analysis": analysis.record()}
+        key = fingerprint("index", VERSION, words.VERSION, settings, corpus.identity)
+        output = Output(_home(corpus, key, cache), "index", key, settings, overwrite=True)
+        return cls(corpus, analysis, output.produce(partial(_build, corpus, analysis, runner), wait=True))
+
+    def __len__(self) -> int:
+        return int(self.result.manifest.counts["documents"])
+
+    def _files(self, kind: str) -> list[str]:
+        return [f"{self.result.uri}/{name}" for name in self.result.manifest.files if name.startswith(kind)]
+
+    @property
+    def shards(self) -> list[str]:
+        return self._files("shard")
+
+    @property
+    def shard_sizes(self) -> list[int]:
+        return list(self.result.manifest.details["shard_sizes"])
+
+    @property
+    def segments(self) -> list[Segment]:
+        runs = slices(len(self.shards), self.result.manifest.details["shards_per_segment"])
+        return [
+            Segment(uri, tuple(self.shards[run])) for uri, run in zip(self._files("ids"), runs, strict=True)
+        ]
+
+    def field_size(self, field: str) -> tuple[int, int]:
+        """The number of documents with a term in the field, and the number of running terms."""
+        documents, terms = self.result.manifest.details["fields"][field]
+        return documents, terms
+
+    def frequencies(self, field: str, terms: pa.LargeStringArray) -> Array:
+        """Each term's number of documents in the whole corpus."""
+        keys, tables = term_keys(field, hashes_of(terms)), self._files("terms")
+        numbers, found = bucket_numbers(keys, len(tables)), np.zeros(len(keys), np.int64)
+        for number in np.unique(numbers):
+            table, wanted = read_arrays(tables[number]), np.flatnonzero(numbers == number)
+            places = places_in(table["hashes"], keys[wanted])
+            found[wanted[places >= 0]] = table["df"][places[places >= 0]]
+        return found
+
+    def rarity(self, words: pa.LargeStringArray) -> Array:
+        """Each word's idf. One that no document has counts as if one had it."""
+        idf: Array = np.log((len(self) + 1) / np.maximum(self.word_frequencies(words), 1))
+        return idf
+
+    def word_frequencies(self, words: pa.LargeStringArray) -> Array:
+        """How many documents have some form of each word."""
+        return self.frequencies("text", self.analysis.terms(words).per_word().fill_null(""))
+
+    def texts_at(self, rows: Array) -> list[str]:
+        """A few documents' texts, without opening the corpus's other files."""
+        first_rows = self.result.manifest.details["first_rows"]
+        groups = [
+            group.after(first_rows[number])
+            for number in np.unique(np.searchsorted(first_rows, rows, side="right") - 1)
+            for group in read_footer(self.corpus.files[number].uri)[1]
+        ]
+        tables = in_threads(lambda piece: read_rows(*piece, ["text"]), rows_by_group(groups, rows))
+        texts = [text for table in tables for text in table["text"].to_pylist()]
+        return [texts[place] for place in np.searchsorted(np.unique(rows), rows)]
+
+
+def _home(corpus: Corpus, key: str, cache: str) -> str:
+    beside = f"{corpus.uri}/{INDEXES}/{key}"
+    if corpus.manifest and (files.is_file(f"{beside}/{MANIFEST}") or _is_writable(corpus.uri)):
+        return beside
+    return f"{cache}/index/{key}"
+
+
+def _is_writable(folder: str) -> bool:
+    if files.is_local(folder):
+        return os.access(folder, os.W_OK)
+    try:
+        files.write_bytes(f"{folder}/{INDEXES}/_writable", b"")
+    except OSError:
+        return False
+    return True
+
+
+def _build(corpus: Corpus, analysis: Analysis, runner: Runner, staging: Staging) -> Draft:
+    if not len(corpus):
+        raise UserError(f"{corpus.uri} has no documents.")
+    written = staging.run(
+        runner, partial(write_shards, analysis), corpus.partitions(), "Indexing", holds_gil=True
+    )
+    shards = [shard for summary in written for shard in summary["shards"]]
+    sizes = [shard["documents"] for shard in shards]
+    first_rows = [0, *accumulate(sizes)]
+    segments = [
+        (first_rows[run.start], [shard["file"] for shard in shards[run]])
+        for run in slices(len(shards), SHARDS_PER_SEGMENT)
+    ]
+    add_up = partial(_add_up_frequencies, [shard["frequencies"] for shard in shards])
+    made = {
+        "shard": shards,
+        "ids": staging.run(runner, _order_ids, segments, "Ordering ids"),
+        "terms": staging.run(runner, add_up, buckets_for(_total(shards, "terms")), "Adding up terms"),
+    }
+    return Draft(
+        {
+            f"{kind}-{n:05}.arrow": task["file"]
+            for kind, tasks in made.items()
+            for n, task in enumerate(tasks)
+        },
+        {"documents": sum(sizes), "words": _total(shards, "words"), "shards": len(shards)},
+        {
+            "fields": {name: np.sum([s["fields"][name] for s in shards], axis=0).tolist() for name in FIELDS},
+            "first_rows": corpus.first_rows,
+            "shard_sizes": sizes,
+            "shards_per_segment": SHARDS_PER_SEGMENT,
+        },
+    )
+
+
+def _total(summaries: Sequence[Summary], name: str) -> Any:
+    return sum(summary[name] for summary in summaries)
+
+
+def _order_ids(segment: tuple[int, list[str]], path: str) -> Summary:
+    first_row, shards = segment
+    ids, titles, digests = zip(*(Shard(uri).labels() for uri in shards), strict=True)
+    joined = pa.concat_arrays(ids)
+    order = pc.sort_indices(joined).to_numpy().astype(np.int64)
+    arrays = {
+        "ids": joined.take(order),
+        "titles": pa.concat_arrays(titles).take(order),
+        "digests": np.concatenate(digests)[order],
+        "rows": first_row + order,
+        "place_of_doc": np.argsort(order).astype(np.uint32),
+    }
+    return {"file": write_arrays(path, arrays)}
+
+
+def _add_up_frequencies(uris: Sequence[str], bucket: Bucket, path: str) -> Summary:
+    return {"file": write_arrays(path, bucket.add_up(uris))}

@@ -1,0 +1,59 @@
+"""Wildcards, regular expressions and ranges, as stretches of a sorted dictionary."""
+
+import re
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from engine.search.query import AFTER_ALL_WORDS, Pattern, starting_with
+from engine.text.words import fold
+
+
+def _literal(text: str) -> str:
+    return "".join(letter if letter.isalnum() else f"\\x{{{ord(letter):x}}}" for letter in text)
+
+
+def wildcard(field: str, written: str) -> Pattern:
+    pieces = re.findall(r"[*?]|(?:\\.|[^*?\\])+", written, re.DOTALL)
+    prefix = fold(unescape(pieces[0]))
+    if pieces[1:] == ["*"]:
+        return starting_with(field, prefix, None, fold(written))
+    regex = "".join({"*": ".*", "?": "."}.get(piece) or _literal(fold(unescape(piece))) for piece in pieces)
+    return _checked(starting_with(field, prefix, f"^{regex}$", fold(written)))
+
+
+def regular_expression(field: str, regex: str) -> Pattern:
+    """Raises ValueError for what RE2 does not accept. RE2 matches in linear time."""
+    # Plain letters at the start narrow the search, unless the last of them is optional.
+    start = None if "|" in regex else re.match(r"[a-zA-Z0-9]*(?![*?{])", regex)
+    prefix = start.group().lower() if start else ""
+    _checked(starting_with(field, prefix, regex, ""))  # Alone, so that it cannot close the group below.
+    return starting_with(field, prefix, f"(?i)^(?:{regex})$", f"/{regex}/")
+
+
+def between(field: str, opening: str, low: str | None, high: str | None, closing: str) -> Pattern:
+    # A zero byte makes the first string that sorts after a word.
+    start = b"" if low is None else fold(low).encode(errors="replace") + b"\0" * (opening == "{")
+    stop = AFTER_ALL_WORDS if high is None else fold(high).encode(errors="replace") + b"\0" * (closing == "]")
+    return Pattern(field, start, stop, None, f"{opening}{low or '*'} TO {high or '*'}{closing}")
+
+
+def containing(field: str, character: str) -> Pattern:
+    """The pairs of unspaced characters that hold one character."""
+    return starting_with(field, "", _literal(character), character)
+
+
+def _checked(pattern: Pattern) -> Pattern:
+    pc.match_substring_regex(pa.array([""]), pattern.regex)
+    return pattern
+
+
+def unescape(text: str) -> str:
+    if "\\" not in text:
+        return text
+    return re.sub(
+        r"\\(?:u([0-9a-fA-F]{4})|(.))",
+        lambda found: found[2] or chr(int(found[1], 16)),
+        text,
+        flags=re.DOTALL,
+    )

@@ -1,0 +1,95 @@
+"""What a query is made of."""
+
+import re
+from dataclasses import dataclass
+from typing import NamedTuple
+
+FIELDS = ("text", "title", "category")
+SHOULD, MUST, MUST_NOT = range(3)
+SIGNS = ("", "+", "-")
+
+
+def escape(text: str) -> str:
+    """A query word that stands for the text itself, whatever it holds."""
+    return re.sub(r'([+\-!(){}\[\]^"~*?:\\/&|\s]|^(?=(?:AND|OR|NOT)$))', r"\\\1", text)
+
+
+@dataclass(slots=True)
+class Written:
+    """Text that is yet to be analysed. `slop` is None unless the text was in quotes."""
+
+    field: str
+    text: str
+    slop: int | None = None
+
+
+class Term(NamedTuple):
+    field: str
+    term: str
+
+    def __str__(self) -> str:
+        return f"{self.field}:{self.term}"
+
+
+class Phrase(NamedTuple):
+    field: str
+    terms: tuple[str, ...]
+    offsets: tuple[int, ...]
+    slop: int
+
+    def __str__(self) -> str:
+        at = dict(zip(self.offsets, self.terms, strict=True))
+        shown = " ".join(at.get(offset, "?") for offset in range(self.offsets[-1] + 1))
+        return f'{self.field}:"{shown}"' + (f"~{self.slop}" if self.slop else "")
+
+
+class Pattern(NamedTuple):
+    """The words, as written, from `low` up to but not including `high` that also match `regex`."""
+
+    field: str
+    low: bytes
+    high: bytes
+    regex: str | None
+    shown: str
+
+    def __str__(self) -> str:
+        return f"{self.field}:{self.shown}"
+
+
+class Fuzzy(NamedTuple):
+    field: str
+    word: str
+    edits: int
+
+
+@dataclass(frozen=True, slots=True)
+class Spelling:
+    """A word, as written, that a fuzzy term stands for. All of that term's words share one `df`."""
+
+    field: str
+    word: str
+    df: int
+
+    def __str__(self) -> str:
+        return f"{self.field}:{self.word}"
+
+
+@dataclass(frozen=True, slots=True)
+class Everything:
+    def __str__(self) -> str:
+        return "*:*"
+
+
+Leaf = Term | Phrase | Pattern | Spelling | Everything
+
+Clause = tuple[int, float, "Written | Pattern | Fuzzy | Everything | Group"]
+"""How a part of a query must occur, its boost, and the part."""
+
+Group = list[Clause]
+
+AFTER_ALL_WORDS = b"\xff"
+
+
+def starting_with(field: str, prefix: str, regex: str | None, shown: str) -> Pattern:
+    start = prefix.encode(errors="replace")
+    return Pattern(field, start, start + AFTER_ALL_WORDS, regex, shown)

@@ -1,0 +1,72 @@
+"""Searching a whole index: each segment gives its best for every query, and those are merged."""
+
+from collections.abc import Sequence
+from functools import partial
+
+import numpy as np
+import pyarrow as pa
+
+from engine.matrix.best import Best
+from engine.search.index import Index, Segment
+from engine.search.program import Program, compile_queries
+from engine.search.ranking import Ranking
+from engine.search.scoring import ShardScorer
+from engine.search.shard import Shard
+from engine.store.arrays import offsets_of, read_arrays
+from engine.threads import in_threads, slices, thread_budget
+from engine.work import Array, Runner
+
+_STORED = {"id": "ids", "title": "titles", "row": "rows", "digest": "digests"}
+_QUERIES_AT_ONCE = 128
+_HITS_AT_ONCE = 1 << 21
+
+
+def search(
+    index: Index,
+    queries: Sequence[str],
+    top: int,
+    ranking: Ranking,
+    runner: Runner,
+    columns: Sequence[str] = ("id", "title"),
+) -> pa.Table:
+    """`query` (its number from 0), `score`, and any of id, title, row and digest. Best first in each query."""
+    return run_program(index, compile_queries(index, queries, ranking, runner), top, runner, columns)
+
+
+def run_program(index: Index, program: Program, top: int, runner: Runner, columns: Sequence[str]) -> pa.Table:
+    segments = index.segments
+    if len(segments) == 1:
+        return runner.map(partial(search_segment, program, top, columns), segments, "")[0]
+    work = partial(search_segment, program, top, list(dict.fromkeys(["id", "row", *columns])))
+    tables = runner.map(work, segments, "Searching")
+    merged = pa.concat_tables(tables).sort_by(
+        [("query", "ascending"), ("score", "descending"), ("id", "ascending"), ("row", "ascending")]
+    )
+    return merged.filter(ranks_of(merged["query"].to_numpy()) < top).select(["query", "score", *columns])
+
+
+def ranks_of(queries: Array) -> Array:
+    """Each hit's rank from 0, given the sorted numbers of the hits' queries."""
+    ranks: Array = np.arange(len(queries)) - offsets_of(np.bincount(queries))[queries]
+    return ranks
+
+
+def search_segment(program: Program, top: int, columns: Sequence[str], segment: Segment) -> pa.Table:
+    stored = read_arrays(segment.uri)
+    top = min(top, len(stored["rows"]))
+    shards = [Shard(uri) for uri in segment.shards]
+    places = np.split(stored["place_of_doc"], np.cumsum([len(shard) for shard in shards[:-1]], dtype=int))
+    scorers = [ShardScorer(program, shard) for shard in shards]
+
+    def search_some(queries: slice) -> pa.Table:
+        best = Best(queries.stop - queries.start, top)
+        for scorer, place_of_doc in zip(scorers, places, strict=True):
+            scorer.collect(queries, place_of_doc, best)
+        counts, hits, scores = best.ranked()
+        numbers = np.repeat(np.arange(queries.start, queries.stop, dtype=np.int32), counts)
+        return pa.table(
+            {"query": numbers, "score": scores} | {name: stored[_STORED[name]].take(hits) for name in columns}
+        )
+
+    at_once = max(1, min(_QUERIES_AT_ONCE, _HITS_AT_ONCE // top, -(-len(program) // thread_budget())))
+    return pa.concat_tables(in_threads(search_some, slices(len(program), at_once)))

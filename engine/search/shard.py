@@ -1,0 +1,209 @@
+"""An index shard: for each field, a dictionary, the documents as word ids, and postings."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, fields
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from engine.kernels import kernel, prefetch
+from engine.search.query import FIELDS
+from engine.store.arrays import offsets_of, read_arrays, write_arrays
+from engine.store.corpus import PARTITION_BYTES, PARTITION_ROWS, RowGroup, read_documents
+from engine.text.analysis import Analysis, Terms
+from engine.text.strings import as_strings, hashes_of, scramble
+from engine.text.words import Tokenised, tokenise
+from engine.work import Array
+
+
+@dataclass(frozen=True)
+class Field:
+    """A term is a word after analysis. Stop words keep their places in `tokens`, and have no term."""
+
+    words: pa.LargeStringArray
+    tokens: Array
+    token_offsets: Array
+    term_of_word: Array
+    terms: pa.LargeStringArray
+    term_hashes: Array
+    words_per_term: Array
+    posting_offsets: Array
+    posting_docs: Array
+    posting_counts: Array
+    position_offsets: Array
+    positions: Array
+    """Each term's places in `tokens`, in order."""
+    lengths: Array
+    """Each document's number of terms."""
+
+    @classmethod
+    def of(cls, texts: Tokenised, analysis: Analysis) -> "Field":
+        terms = analysis.terms(texts.words)
+        words_per_term = np.bincount(terms.of_word + 1, minlength=len(terms.names) + 1)[1:].astype(np.int32)
+        return cls(
+            texts.words,
+            texts.tokens,
+            texts.offsets,
+            terms.of_word,
+            terms.names,
+            terms.hashes,
+            words_per_term,
+            *_invert(texts.tokens, texts.offsets, terms.of_word, len(terms.names)),
+        )
+
+    @property
+    def tokenised(self) -> Tokenised:
+        return Tokenised(self.words, self.tokens, self.token_offsets)
+
+    @property
+    def stems(self) -> pa.LargeStringArray:
+        return Terms(self.terms, self.term_hashes, self.term_of_word).per_word()
+
+
+class Shard:
+    """Up to 65,536 documents, so that their numbers fit in two bytes and their scores in the cache."""
+
+    def __init__(self, uri: str) -> None:
+        self._arrays = read_arrays(uri)
+        self.fields = {
+            name: Field(*(self._arrays[f"{name}.{array.name}"] for array in fields(Field))) for name in FIELDS
+        }
+
+    def __len__(self) -> int:
+        return len(self.text.lengths)
+
+    @cached_property
+    def text(self) -> Field:
+        return self.fields["text"]
+
+    def labels(self) -> tuple[pa.LargeStringArray, pa.LargeStringArray, Array]:
+        """Each document's id and title, and a hash of its text."""
+        return self._arrays["ids"], self._arrays["titles"], self._arrays["digests"]
+
+
+def term_keys(field: str, hashes: Array) -> Array:
+    """Keys that keep the fields' terms apart in one table."""
+    return hashes ^ hashes_of(as_strings([field]))
+
+
+def write_shards(analysis: Analysis, partition: Sequence[RowGroup], path: str) -> dict[str, Any]:
+    """Index one partition of a corpus."""
+    shards = [
+        _write_shard(documents, analysis, f"{path}-{number}")
+        for number, documents in enumerate(_shard_sized(partition))
+    ]
+    return {"shards": shards}
+
+
+def _shard_sized(partition: Sequence[RowGroup]) -> Iterator[pa.Table]:
+    waiting: list[pa.Table] = []
+    rows = size = 0
+    for _, table in read_documents(partition, ["id", "title", "text", "categories"]):
+        if waiting and (rows + len(table) > PARTITION_ROWS or size > 1.25 * PARTITION_BYTES):
+            yield pa.concat_tables(waiting)
+            waiting, rows, size = [], 0, 0
+        categories = _joined(table["categories"]) if "categories" in table.schema.names else None
+        table = table.select(["id", "title", "text"])
+        waiting.append(table.append_column("category", categories or pa.repeat("", len(table))))
+        rows, size = rows + len(table), size + table.nbytes
+    yield pa.concat_tables(waiting)
+
+
+def _joined(categories: pa.ChunkedArray) -> pa.ChunkedArray:
+    if pa.types.is_nested(categories.type):
+        categories = pc.binary_join(categories.cast(pa.list_(pa.string())), "\n")
+    return categories.cast(pa.string()).fill_null("")
+
+
+def _write_shard(documents: pa.Table, analysis: Analysis, path: str) -> dict[str, Any]:
+    indexed = {name: Field.of(tokenise(documents[name]), analysis) for name in FIELDS}
+    text = indexed["text"]
+    arrays = {f"{name}.{key}": array for name, field in indexed.items() for key, array in vars(field).items()}
+    arrays |= {"ids": as_strings(documents["id"]), "titles": as_strings(documents["title"])}
+    arrays["digests"] = _digests(text.tokens, text.token_offsets, hashes_of(text.words))
+    keys = np.concatenate([term_keys(name, field.term_hashes) for name, field in indexed.items()])
+    frequencies = np.concatenate([np.diff(field.posting_offsets) for field in indexed.values()])
+    order = np.argsort(keys)
+    return {
+        "file": write_arrays(path, arrays),
+        "frequencies": write_arrays(f"{path}-frequencies", {"hashes": keys[order], "df": frequencies[order]}),
+        "documents": len(documents),
+        "words": len(text.tokens),
+        "terms": len(keys),
+        "fields": {
+            name: [int(np.count_nonzero(field.lengths)), int(field.lengths.sum())]
+            for name, field in indexed.items()
+        },
+    }
+
+
+@kernel
+def _digests(tokens: Array, offsets: Array, word_hashes: Array) -> Array:
+    digests = np.empty(len(offsets) - 1, np.uint64)
+    for doc in range(len(digests)):
+        state = np.uint64(0)
+        for word in tokens[offsets[doc] : offsets[doc + 1]]:
+            state = state * np.uint64(0x9E3779B97F4A7C15) + word_hashes[word]
+        digests[doc] = scramble(state)
+    return digests
+
+
+def _invert(tokens: Array, offsets: Array, term_of_word: Array, term_count: int) -> tuple[Array, ...]:
+    places, terms, lengths, occurrences = _keep_terms(tokens, offsets, term_of_word, term_count)
+    position_offsets = offsets_of(occurrences)
+    positions, docs = _sort_by_term(places, terms, lengths, position_offsets)
+    return *_count_runs(docs, position_offsets), position_offsets, positions, lengths
+
+
+@kernel
+def _keep_terms(tokens: Array, offsets: Array, term_of_word: Array, term_count: int) -> tuple[Array, ...]:
+    places, terms = np.empty(len(tokens) + 1, np.uint32), np.empty(len(tokens) + 1, np.uint32)
+    lengths = np.empty(len(offsets) - 1, np.uint32)
+    count = np.uint64(0)
+    for doc in range(len(lengths)):
+        first = count
+        for place in range(np.uint64(offsets[doc]), np.uint64(offsets[doc + 1])):
+            term = term_of_word[tokens[place]]
+            places[count], terms[count] = place, term
+            count += np.uint64(term >= 0)  # No branch: stop words come at random.
+        lengths[doc] = count - first
+    occurrences = np.zeros(term_count, np.uint32)
+    for term in terms[:count]:
+        occurrences[term] += 1
+    return places[:count], terms[:count], lengths, occurrences
+
+
+@kernel
+def _sort_by_term(places: Array, terms: Array, lengths: Array, starts: Array) -> tuple[Array, Array]:
+    cursors = starts.astype(np.uint32)
+    positions, docs = np.empty(len(terms), np.uint32), np.empty(len(terms), np.uint16)
+    first = 0
+    for doc, length in enumerate(lengths):
+        for item in range(first, first + length):
+            soon = cursors[terms[min(item + 16, len(terms) - 1)]]
+            prefetch(positions, soon)
+            prefetch(docs, soon)
+            target = cursors[terms[item]]
+            cursors[terms[item]] += 1
+            positions[target], docs[target] = places[item], doc
+        first += length
+    return positions, docs
+
+
+@kernel
+def _count_runs(docs: Array, starts: Array) -> tuple[Array, Array, Array]:
+    offsets = np.zeros(len(starts), np.int64)
+    distinct, counts = np.empty(len(docs), np.uint16), np.empty(len(docs), np.uint16)
+    last = -1
+    for term in range(len(starts) - 1):
+        previous, run = -1, 0
+        for doc in docs[starts[term] : starts[term + 1]]:
+            is_new = doc != previous
+            last += is_new
+            run = 1 if is_new else min(run + 1, 65535)  # BM25 has long been flat by then.
+            distinct[last], counts[last], previous = doc, run, doc
+        offsets[term + 1] = last + 1
+    return offsets, distinct[: last + 1], counts[: last + 1]

@@ -1,0 +1,52 @@
+"""The stretch of a document that best shows why a query found it."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from engine.search.matching import words_matching
+from engine.search.program import GROUP, Program
+from engine.search.query import MUST_NOT, Everything, Pattern, Phrase, Spelling
+from engine.text.analysis import Analysis
+from engine.text.strings import as_strings, hashes_of, places_in
+from engine.text.words import tokenise, word_spans
+
+SNIPPET_WORDS = 30
+_WORDS_BEFORE = 6
+
+
+def snippets(program: Program, analysis: Analysis, texts: Sequence[str]) -> list[str]:
+    """For each text, the window with the most distinct words that the query asks for."""
+    tokenised, spans = tokenise(texts), word_spans(texts)
+    terms = analysis.terms(tokenised.words)
+    asked = np.zeros(len(tokenised.words), bool)
+    wanted: list[str] = []
+    for number in np.unique(
+        program.leaf_of_node[(program.leaf_of_node != GROUP) & (program.occurrences != MUST_NOT)]
+    ):
+        leaf = program.leaves[number]
+        if isinstance(leaf, Everything) or leaf.field != "text":
+            continue
+        if isinstance(leaf, Pattern | Spelling):
+            asked[words_matching(tokenised.words, leaf)] = True
+        else:
+            wanted += leaf.terms if isinstance(leaf, Phrase) else [leaf.term]
+    places = places_in(terms.hashes, hashes_of(as_strings(wanted)))
+    asked |= np.isin(terms.of_word, places[places >= 0])
+    found = []
+    for text, start, stop, (begins, ends) in zip(
+        texts, tokenised.offsets, tokenised.offsets[1:], spans, strict=False
+    ):
+        tokens = tokenised.tokens[start:stop]
+        uses = np.flatnonzero(asked[tokens])[:200]
+        distinct = [
+            len(set(tokens[uses[(uses >= use) & (uses < use + SNIPPET_WORDS - _WORDS_BEFORE)]]))
+            for use in uses
+        ]
+        first = max(0, uses[np.argmax(distinct)] - _WORDS_BEFORE) if len(uses) else 0
+        is_cut = first + SNIPPET_WORDS < len(tokens)
+        window = text.encode()[
+            begins[first] if first else 0 : ends[first + SNIPPET_WORDS - 1] if is_cut else None
+        ]
+        found.append("… " * bool(first) + " ".join(window.decode().split()) + " …" * bool(is_cut))
+    return found

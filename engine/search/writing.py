@@ -1,0 +1,40 @@
+"""Queries that no one has to write. They are ordinary queries, so they can be read, edited and rerun."""
+
+from collections.abc import Sequence
+
+import pyarrow as pa
+
+from engine.search.index import Index
+from engine.search.query import escape
+from engine.text.analysis import Analysis
+from engine.text.keywords import find_keywords
+from engine.text.options import KeywordChoice
+from engine.text.words import tokenise
+from engine.work import Array
+
+NOTHING = '""'
+
+
+def title_queries(titles: Sequence[str], analysis: Analysis) -> list[str]:
+    """Each title's words, less stop words, joined by OR. Nothing in a title is taken for syntax."""
+    tokenised = tokenise(titles)
+    kept = set(tokenised.words.filter(analysis.terms(tokenised.words).of_word >= 0).to_pylist())
+    return [
+        " OR ".join(escape(word) for word in dict.fromkeys(words) if word in kept) or NOTHING
+        for words in tokenised.to_lists()
+    ]
+
+
+def like_queries(texts: Sequence[str], index: Index, analysis: Analysis, terms: int) -> list[str]:
+    """Each text's heaviest terms by tf-idf, boosted by their weight."""
+
+    def rarity(words: pa.LargeStringArray) -> Array:
+        return index.rarity(words) * (index.word_frequencies(words) > 0)  # type: ignore[no-any-return]
+
+    return [
+        " ".join(
+            f"{escape(word)}^{max(weight / keywords[0][1], 0.001):.3f}" for word, weight in keywords if weight
+        )
+        or NOTHING
+        for keywords in find_keywords(texts, analysis, KeywordChoice(keyword_amount=terms), rarity)
+    ]
