@@ -1,0 +1,67 @@
+"""From indexed corpora and a recipe to a space."""
+
+import logging
+from dataclasses import dataclass
+
+import pyarrow as pa
+
+from engine.matrix.term_matrix import Pruning, Rows, ShardRows, TermMatrix, build_term_matrix
+from engine.matrix.weighting import global_weights
+from engine.models import model_named
+from engine.models.model import Workshop
+from engine.models.recipe import Recipe
+from engine.models.space import Space
+from engine.search.index import Index
+from engine.store.staging import Staging
+from engine.text.analysis import Analysis
+from engine.threads import slices
+from engine.work import Runner, SummingRunner
+
+VERSION = 1
+SUBCORPUS_TERMS = 100
+_TEXTS_PER_BLOCK = 20_000
+
+log = logging.getLogger("wikisem")
+
+
+@dataclass(frozen=True)
+class Background:
+    """The documents that a space learns from: corpora, and then texts that are added whole."""
+
+    indexes: tuple[Index, ...]
+    included: tuple[str, ...] = ()
+
+    def rows(self, recipe: Recipe) -> list[Rows]:
+        rows: list[Rows] = []
+        for index in self.indexes:
+            limit = recipe.terms or (SUBCORPUS_TERMS if index.corpus.is_subcorpus else "all")
+            rows += [
+                ShardRows(uri, index.analysis, None if limit == "all" else limit) for uri in index.shards
+            ]
+        return rows + [self.included[span] for span in slices(len(self.included), _TEXTS_PER_BLOCK)]
+
+
+def count_background(
+    background: Background, recipe: Recipe, analysis: Analysis, runner: Runner, staging: Staging
+) -> TermMatrix:
+    pruning = Pruning(recipe.vocabulary, recipe.min_df, recipe.min_count, recipe.max_df)
+    return build_term_matrix(background.rows(recipe), analysis, pruning, runner, staging)
+
+
+def fit_space(
+    matrix: TermMatrix, recipe: Recipe, analysis: Analysis, runner: SummingRunner, staging: Staging
+) -> Space:
+    weights = global_weights(recipe.global_weight, matrix.terms, matrix.documents)
+    terms = pa.table(
+        {
+            "term": matrix.terms["term"].cast(pa.string()),
+            "df": matrix.terms["df"],
+            "gf": matrix.terms["gf"],
+            "weight": weights,
+        }
+    )
+    space = Space(recipe, analysis, terms.combine_chunks(), matrix.documents)
+    model = model_named(recipe.model)
+    if needs := model.needs(recipe, matrix.documents, int(terms["gf"].to_numpy().sum())):
+        log.info(needs)
+    return model.fit(space, Workshop(matrix.blocks, runner, staging))

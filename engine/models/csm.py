@@ -1,0 +1,25 @@
+"""The Constructed Semantics Model in Stone's form: a term is its row of Aᵀ A, which is never formed."""
+
+from collections.abc import Sequence
+from typing import Any, ClassVar
+
+from engine.matrix.products import gram_product
+from engine.models.model import weighted_blocks
+from engine.models.pairs import Pairs, cosines
+from engine.models.second_order import products_through
+from engine.models.space import Space
+from engine.models.vectorspace import Vectorspace
+from engine.work import Array, SummingRunner
+
+
+class Csm(Vectorspace):
+    defaults: ClassVar[dict[str, Any]] = {"global_weight": "none", "normalise": False}
+
+    def score(self, space: Space, texts: Sequence[str], pairs: Pairs, runner: SummingRunner) -> Array:
+        blocks = weighted_blocks(space, space.blocks)
+
+        def twice(tiles: Array) -> Array:
+            return runner.sum(gram_product, blocks, runner.sum(gram_product, blocks, tiles))
+
+        products = products_through(twice, space.weighted(texts), pairs)
+        return cosines(products[len(texts) :], products[: len(texts)], pairs)

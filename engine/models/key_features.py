@@ -1,0 +1,7 @@
+"""Key-features overlap: word relatedness over the texts' keywords alone."""
+
+from engine.models.relatedness import Relatedness
+
+
+class KeyFeatures(Relatedness):
+    reads_only_keywords = True

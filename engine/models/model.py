@@ -1,0 +1,103 @@
+"""The contract that every model keeps: fit a space to a corpus, then score these pairs."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import partial
+from typing import Any, ClassVar
+
+import numpy as np
+
+from engine.matrix.blocks import Block
+from engine.matrix.term_matrix import WeightedBlock
+from engine.matrix.weighting import Weighting
+from engine.models.pairs import Pairs, dense_cosines
+from engine.models.recipe import Recipe
+from engine.models.space import Space
+from engine.store.staging import Staging
+from engine.work import Array, Runner, SummingRunner
+
+
+@dataclass(frozen=True)
+class Workshop:
+    """What a fit may use: the corpus's counts, workers, and a place for files."""
+
+    counts: tuple[Block, ...]
+    runner: SummingRunner
+    staging: Staging
+
+
+def weighted_blocks(space: Space, counts: Sequence[Block]) -> list[WeightedBlock]:
+    weighting = Weighting(space.recipe.local_weight, space.weighting.of_term, space.recipe.normalise)
+    return [WeightedBlock(block, weighting) for block in counts]
+
+
+class Model(ABC):
+    defaults: ClassVar[dict[str, Any]] = {}
+    """The settings in which this model differs from the usual recipe."""
+    needs_corpus: ClassVar[bool] = True
+    has_nested_dimensions: ClassVar[bool] = False
+    """Whether a space's first k dimensions are the space of k dimensions."""
+    reads_only_keywords: ClassVar[bool] = False
+
+    def needs(self, recipe: Recipe, documents: int, tokens: int) -> str | None:
+        """For a fit that cannot be spread over workers, what it takes. Raises UserError if that is not here."""
+        return None
+
+    def fit(self, space: Space, workshop: Workshop) -> Space:
+        """Add this model's own parts to a space that has its terms and weights."""
+        return space
+
+    @abstractmethod
+    def score(self, space: Space, texts: Sequence[str], pairs: Pairs, runner: SummingRunner) -> Array:
+        """A score for each pair that does not depend on the other texts. NaN where a text has no known word."""
+
+
+def score_in_pieces(
+    score: Callable[[Sequence[str], Pairs], Array],
+    texts: Sequence[str],
+    pairs: Pairs,
+    runner: Runner,
+    most_texts: int,
+) -> Array:
+    """Spread the scoring over tasks that each see a bounded number of texts."""
+    pieces = list(pairs.pieces(len(texts), most_texts))
+    compacted = (pairs[piece].compacted() for piece in pieces)
+    tasks = [([texts[place] for place in used], some) for some, used in compacted]
+    scores = np.empty(len(pairs), np.float32)
+    for piece, found in zip(pieces, runner.map(partial(_unpack, score), tasks, "Scoring"), strict=True):
+        scores[piece] = found
+    return scores
+
+
+def _unpack(score: Callable[[Sequence[str], Pairs], Array], task: tuple[Sequence[str], Pairs]) -> Array:
+    return score(*task)
+
+
+class LocalModel(Model):
+    """A model that scores some texts within one task, with no pass over the corpus."""
+
+    def score(self, space: Space, texts: Sequence[str], pairs: Pairs, runner: SummingRunner) -> Array:
+        return score_in_pieces(partial(self.score_here, space), texts, pairs, runner, self.most_texts(space))
+
+    def most_texts(self, space: Space) -> int:
+        """How many texts one task can hold."""
+        return 20_000
+
+    @abstractmethod
+    def score_here(self, space: Space, texts: Sequence[str], pairs: Pairs) -> Array: ...
+
+
+class VectorModel(LocalModel):
+    """A model in which each term, and so each text, is a dense vector."""
+
+    def embed(self, space: Space, texts: Sequence[str]) -> Array:
+        """Texts × dimensions. A text with no known word is all zeros."""
+        weights, used = space.weighted(texts).compacted()
+        return weights.times(space.vectors_of(used))
+
+    def compare(self, space: Space, vectors: Array, pairs: Pairs) -> Array:
+        return dense_cosines(vectors, pairs)
+
+    def score_here(self, space: Space, texts: Sequence[str], pairs: Pairs) -> Array:
+        return self.compare(space, self.embed(space, texts), pairs)

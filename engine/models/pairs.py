@@ -1,0 +1,144 @@
+"""The pairs of texts to score, and the products of their vectors."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from engine.errors import UserError
+from engine.kernels import kernel
+from engine.matrix.sparse import Sparse
+from engine.threads import in_threads, slices
+from engine.work import Array
+
+MAX_TEXTS_FOR_ALL_PAIRS = 10_000
+_PAIRS_AT_ONCE = 1 << 20
+
+
+@dataclass(frozen=True)
+class Pairs:
+    """Places in a list of texts."""
+
+    a: Array
+    b: Array
+
+    @classmethod
+    def of(cls, a: object, b: object) -> "Pairs":
+        return cls(np.array(a, np.int32), np.array(b, np.int32))
+
+    @classmethod
+    def all(cls, texts: int) -> "Pairs":
+        if texts > MAX_TEXTS_FOR_ALL_PAIRS:
+            raise UserError(
+                f"{texts:,} texts make {texts * (texts - 1) // 2:,} pairs, and all pairs are scored for at most "
+                f"{MAX_TEXTS_FOR_ALL_PAIRS:,} texts. List the pairs with --pairs, or ask for each text's top-k with --top."
+            )
+        places = np.arange(texts, dtype=np.int32)
+        return cls(
+            np.repeat(places, places[::-1]), np.concatenate([places[:0], *(places[a + 1 :] for a in places)])
+        )
+
+    def __len__(self) -> int:
+        return len(self.a)
+
+    def __getitem__(self, chosen: slice | Array) -> "Pairs":
+        return Pairs(self.a[chosen], self.b[chosen])
+
+    def compacted(self) -> tuple["Pairs", Array]:
+        """The same pairs over only the texts that they use, and which those are."""
+        used = np.zeros(max(self.a.max(initial=-1), self.b.max(initial=-1)) + 1, bool)
+        used[self.a] = used[self.b] = True
+        new = (np.cumsum(used) - 1).astype(np.int32)
+        return Pairs(new[self.a], new[self.b]), np.flatnonzero(used)
+
+    def pieces(self, texts: int, most_texts: int) -> Iterator[slice | Array]:
+        """Parts of the pairs that each use at most `most_texts` texts."""
+        if texts <= most_texts:
+            yield slice(None)
+            return
+        half = most_texts // 2
+        if len(self) < 8 * texts:
+            yield from slices(len(self), half)
+            return
+        # Where each text is in many pairs, squares of the grid of pairs use each text the fewest times.
+        squares = (self.a // half).astype(np.int64) * (texts // half + 1) + self.b // half
+        order = np.argsort(squares, kind="stable")
+        yield from np.split(order, np.flatnonzero(np.diff(squares[order])) + 1)
+
+
+def dot_products(vectors: Array, pairs: Pairs) -> Array:
+    def of_some(span: slice) -> Array:
+        a, b = pairs.a[span], pairs.b[span]
+        rows, columns = slice(a.min(), a.max() + 1), slice(b.min(), b.max() + 1)
+        if (rows.stop - rows.start) * (columns.stop - columns.start) > 8 * len(a):
+            return _dense_dots(vectors, a, b)  # type: ignore[no-any-return]
+        grid: Array = vectors[rows] @ vectors[columns].T
+        return grid[a - rows.start, b - columns.start]
+
+    return np.concatenate([np.empty(0, np.float32), *map(of_some, slices(len(pairs), _PAIRS_AT_ONCE))])
+
+
+def sparse_dot_products(vectors: Sparse, pairs: Pairs) -> Array:
+    spans = slices(len(pairs), 1 << 16)
+    return np.concatenate(
+        [[], *in_threads(lambda span: _sparse_dots(vectors, pairs.a[span], pairs.b[span]), spans)]
+    )
+
+
+def unit_rows(vectors: Array) -> Array:
+    """Rows of zeros stay so."""
+    lengths = np.sqrt(np.einsum("ij,ij->i", vectors, vectors))
+    return vectors / np.where(lengths > 0, lengths, 1)[:, None]
+
+
+def without_empty(scores: Array, is_empty: Array, pairs: Pairs) -> Array:
+    """The scores, with NaN wherever a text has nothing to compare."""
+    if is_empty.any():
+        scores[is_empty[pairs.a] | is_empty[pairs.b]] = np.nan
+    return scores
+
+
+def cosines(products: Array, squared_lengths: Array, pairs: Pairs) -> Array:
+    lengths = np.sqrt(np.where(squared_lengths > 0, squared_lengths, np.nan))
+    scores: Array = np.clip(products / lengths[pairs.a] / lengths[pairs.b], -1, 1)
+    return scores
+
+
+def dense_cosines(vectors: Array, pairs: Pairs) -> Array:
+    return without_empty(np.clip(dot_products(unit_rows(vectors), pairs), -1, 1), ~vectors.any(axis=1), pairs)
+
+
+def sparse_cosines(vectors: Sparse, pairs: Pairs) -> Array:
+    return cosines(
+        sparse_dot_products(vectors, pairs), vectors.row_sums(np.square(vectors.values, dtype=float)), pairs
+    )
+
+
+@kernel
+def _dense_dots(vectors: Array, a: Array, b: Array) -> Array:
+    products = np.empty(len(a), np.float32)
+    for pair in range(len(a)):
+        first, second, total = vectors[a[pair]], vectors[b[pair]], 0.0
+        for column in range(len(first)):
+            total += first[column] * second[column]
+        products[pair] = total
+    return products
+
+
+@kernel
+def _sparse_dots(vectors: Sparse, a: Array, b: Array) -> Array:
+    offsets, columns, values, width = vectors
+    products, spread, spread_row = np.empty(len(a)), np.zeros(width, np.float32), -1
+    for pair in range(len(a)):
+        if a[pair] != spread_row:
+            if spread_row >= 0:
+                for cell in range(offsets[spread_row], offsets[spread_row + 1]):
+                    spread[columns[cell]] = 0
+            spread_row = a[pair]
+            for cell in range(offsets[spread_row], offsets[spread_row + 1]):
+                spread[columns[cell]] = values[cell]
+        total = 0.0
+        for cell in range(np.uint64(offsets[b[pair]]), np.uint64(offsets[b[pair] + 1])):
+            total += np.float64(values[cell]) * spread[columns[cell]]
+        products[pair] = total
+    return products

@@ -1,0 +1,32 @@
+"""Sparse non-negative matrix factorisation (Xu, Liu and Gong 2003). Its dimensions can be read as topics."""
+
+from dataclasses import replace
+
+import numpy as np
+import pyarrow as pa
+
+from engine.errors import UserError
+from engine.matrix.nmf import factorise, start_from
+from engine.models.lsa import decompose
+from engine.models.model import VectorModel, Workshop, weighted_blocks
+from engine.models.space import Space
+
+
+class Spnmf(VectorModel):
+    def fit(self, space: Space, workshop: Workshop) -> Space:
+        recipe, blocks = space.recipe, weighted_blocks(space, workshop.counts)
+        found = factorise(
+            blocks, start_from(decompose(space, workshop)), workshop.runner, recipe.l1, recipe.iterations
+        )
+        lengths = np.linalg.norm(found.terms, axis=0)
+        strengths = lengths * found.strengths
+        order = np.argsort(-strengths, kind="stable")[: np.count_nonzero(strengths)]
+        if not len(order):
+            raise UserError(f"An L1 penalty of {recipe.l1} leaves no factor. Try a smaller --l1.")
+        # A factor's size can be moved between W and H at will. Unit length fixes it, as in the paper.
+        return replace(
+            space,
+            vectors=np.ascontiguousarray(found.terms[:, order] / lengths[order]),
+            dimensions=pa.table({"strength": strengths[order].astype(float)}),
+            details={"passes": len(found.objectives), "objective": found.objectives[-1]},
+        )

@@ -1,0 +1,36 @@
+"""Stone's Vectorspace: a term is its weighted row over the documents, and a text is the sum of its terms."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import partial
+
+import numpy as np
+
+from engine.matrix.products import Rows, gram_product
+from engine.matrix.sparse import Sparse
+from engine.models.model import Model, Workshop, weighted_blocks
+from engine.models.pairs import Pairs, cosines
+from engine.models.second_order import products_through
+from engine.models.space import Space
+from engine.work import Array, SummingRunner
+
+
+class Vectorspace(Model):
+    def fit(self, space: Space, workshop: Workshop) -> Space:
+        return replace(space, blocks=workshop.counts)
+
+    def score(self, space: Space, texts: Sequence[str], pairs: Pairs, runner: SummingRunner) -> Array:
+        work = partial(_products, *space.weighted(texts).compacted(), pairs)
+        products = runner.sum(work, weighted_blocks(space, space.blocks), np.empty(0))
+        return cosines(products[len(texts) :], products[: len(texts)], pairs)
+
+
+def _products(texts: Sparse, used: Array, pairs: Pairs, blocks: Sequence[Rows], _: Array) -> Array:
+    """The texts' vectors have a dimension for each document, so their products add up over blocks."""
+    new_columns = np.full(blocks[0].width, -1)
+    new_columns[used] = np.arange(len(used))
+    total = np.zeros(texts.height + len(pairs))
+    for block in blocks:
+        matrix = block.load().renumbered(new_columns, len(used))
+        total += products_through(partial(gram_product, [matrix]), texts, pairs)
+    return total
