@@ -47,7 +47,10 @@ def _options(command: str) -> _Parser:
         allow_abbrev=False,
     )
     # A class's own settings come before the ones that it inherits.
-    names = [name for base in settings.__mro__ for name in inspect.get_annotations(base)]
+    names = [
+        *settings.positional,
+        *(name for base in settings.__mro__ for name in inspect.get_annotations(base)),
+    ]
     for name in dict.fromkeys(name for name in names if name in settings.model_fields):
         field = settings.model_fields[name]
         text = (field.description or "").replace("%", "%%")

@@ -56,7 +56,8 @@ def progress(label: str, total: int) -> Iterator[Callable[[int], None]]:
             yield lambda done: bar.update(task, completed=done)
     else:
         yield log_line
-    log.info("%s: done in %.1f s", label, time.monotonic() - started)
+    if (seconds := time.monotonic() - started) > 1 or not sys.stderr.isatty():
+        log.info("%s: done in %.1f s", label, seconds)
 
 
 def printable(value: Any) -> str:
@@ -91,5 +92,7 @@ def print_fields(fields: Mapping[str, Any]) -> None:
 
 
 def print_result(result: "Result") -> None:
-    print(f"{result.manifest.kind.title()} {'already up to date' if result.reused else 'written'}: {result.uri}")
+    print(
+        f"{result.manifest.kind.title()} {'already up to date' if result.reused else 'written'}: {result.uri}"
+    )
     print_fields(result.manifest.counts)

@@ -1,9 +1,13 @@
 """Which scheduler runs which work. A cluster is joined only when some step has work for it."""
 
+import os
 from contextlib import ExitStack
 from functools import cached_property
 from typing import Self
 
+from platformdirs import user_cache_dir
+
+from engine.store.files import locate
 from engine.work import Runner, SummingRunner
 from jobs.runners.local import LocalRunner
 from jobs.settings.common import Scheduled, Settings
@@ -20,6 +24,11 @@ class Runners:
 
     def __exit__(self, *_: object) -> None:
         self._stack.close()
+
+    @cached_property
+    def cache(self) -> str:
+        """A folder that the workers can reach too."""
+        return locate(self._settings.cache or os.environ.get("WIKISEM_CACHE") or user_cache_dir("wikisem"))
 
     @cached_property
     def text(self) -> Runner:

@@ -6,7 +6,7 @@ from contextlib import ExitStack
 from typing import Any, Self
 
 from engine.threads import in_threads, using_threads
-from engine.work import Array, Part, Value
+from engine.work import InlineRunner, Part, Value
 from jobs.terminal import progress
 
 
@@ -14,7 +14,7 @@ def available_cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
-class LocalRunner:
+class LocalRunner(InlineRunner):
     def __init__(self, workers: int | None = None) -> None:
         self.workers = workers or available_cores()
         self._stack = ExitStack()
@@ -40,11 +40,6 @@ class LocalRunner:
                 values.append(value)
                 report(len(values))
         return values
-
-    def sum(
-        self, work: Callable[[Sequence[Part], Array], Array], parts: Sequence[Part], shared: Array
-    ) -> Array:
-        return work(parts, shared)
 
     def _in_processes(self, work: Callable[[Any], Value], parts: Sequence[Any]) -> Iterator[Value]:
         # Unlike multiprocessing, loky does not import the user's script again in each worker.

@@ -10,6 +10,7 @@ from pydantic import BeforeValidator, Field, PlainSerializer, PositiveInt, Valid
 
 from engine.errors import UserError, did_you_mean
 from engine.options import Options
+from engine.text.options import Language
 
 Item = TypeVar("Item")
 
@@ -34,7 +35,7 @@ def _path_text(value: Any) -> Any:
 
 
 def _as_list(value: Any) -> Any:
-    return [value] if isinstance(value, str | os.PathLike) else value
+    return value if isinstance(value, list | tuple) else [value]
 
 
 Path = Annotated[str, BeforeValidator(_path_text), Field(min_length=1)]
@@ -75,6 +76,10 @@ class Settings(Options):
         ]
         return f"{name} cannot be {first['input']!r}. Expected: {', or '.join(dict.fromkeys(wants))}."
 
+    def chosen(self, among: type[Options]) -> dict[str, Any]:
+        """Those of a class's settings that were given, and not left to their defaults."""
+        return {name: getattr(self, name) for name in self.model_fields_set & among.model_fields.keys()}
+
     def resolved(self) -> dict[str, Any]:
         """Every setting that says what is made, rather than where it is made or put."""
         return self.model_dump(mode="json", exclude=set(Writes.model_fields) | set(Scheduled.model_fields))
@@ -87,6 +92,9 @@ class Scheduled(Settings):
     """Run ingest, index and retrieval on this Spark master, such as local[4] or spark://host:7077."""
     dask: str | None = None
     """Run matrices, SVD and scoring on the Dask scheduler at this address."""
+    cache: Annotated[Path | None, IsPath()] = None
+    """Where downloads go, and the indexes of corpora that wikisem cannot write to.
+    Default: $WIKISEM_CACHE, or your user's cache folder."""
 
 
 class Writes(Settings):
@@ -94,6 +102,11 @@ class Writes(Settings):
     """Where the result goes."""
     overwrite: bool = False
     """Replace a finished result of other inputs or settings."""
+
+
+class InLanguage(Language, Settings):
+    stop_words: Annotated[Data, IsPath(unless="none")] = None
+    """A file with your own stop list, one word a line, or `none`."""
 
 
 class ReadsTexts(Settings):

@@ -1,0 +1,22 @@
+from typing import Annotated
+
+from pydantic import Field
+
+from engine.models.recipe import Recipe
+from jobs.settings.common import Data, InLanguage, IsPath, Path, ReadsTexts, Scheduled, Several, Writes
+
+
+class Build(InLanguage, Recipe, Scheduled, ReadsTexts, Writes):
+    """Some models have defaults of their own: see docs/models.md.
+
+    Example: wikisem build subcorpus --model lsa --dims 300 --include texts.csv --out space
+    """
+
+    positional = ("corpora",)
+
+    corpora: Annotated[Several[Path], IsPath(), Field(min_length=1)]
+    """One or more corpora, which are joined."""
+    include: Annotated[Data, IsPath()] = None
+    """Add these texts to the corpus, whole."""
+    keywords: Annotated[Data, IsPath()] = None
+    """The keywords to repeat in the included texts, in place of automatic ones."""

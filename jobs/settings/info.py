@@ -1,0 +1,12 @@
+from typing import Annotated
+
+from jobs.settings.common import IsPath, Path, Settings
+
+
+class Info(Settings):
+    """Example: wikisem info space --json"""
+
+    positional = ("path",)
+
+    path: Annotated[Path, IsPath()]
+    """A corpus, a space, a table of scores or a job's folder."""

@@ -1,0 +1,42 @@
+from typing import Annotated, Literal
+
+from pydantic import Field, NonNegativeInt, PositiveInt
+
+from jobs.settings.common import Data, IsPath, Path, ReadsTexts, Scheduled, Several, Writes
+
+
+class Ingest(Scheduled, ReadsTexts, Writes):
+    """Examples:
+    wikisem ingest simplewiki --out corpus
+    wikisem ingest dumps/*.bz2 --words all --out corpus
+    wikisem ingest tickets.parquet --out corpus
+    """
+
+    positional = ("sources",)
+
+    sources: Annotated[Several[Data], IsPath(unless=r"-|[a-z_]+wik[a-z]+(@\w+)?"), Field(min_length=1)]
+    """Dumps or your own documents, as files, folders or globs; or a wiki to download, such as enwiki@20261201."""
+    words: PositiveInt | Literal["all"] | None = None
+    """Keep each document's first so many words, or all. Default: 300 of an article, all of your own."""
+    min_words: NonNegativeInt | None = None
+    """Drop shorter documents. Default: 50 for articles, 0 for your own."""
+    keep_all: bool = False
+    """Keep every article that is not a redirect: stubs, lists, disambiguation pages and short ones too."""
+    allow_partial: bool = False
+    """Keep the whole pages of a cut or damaged dump, and mark the corpus as partial."""
+    lead_only: bool = False
+    """Keep only what comes before an article's first heading."""
+    keep_headings: bool = False
+    """Keep headings as lines of the text."""
+    keep_lists: bool = True
+    """Keep the items of lists as lines of the text."""
+    categories: Several[str] = Field([])
+    """Keep only articles in a category that matches one of these patterns, such as '*physics*'."""
+    titles: Several[str] = Field([])
+    """Keep only articles whose title matches one of these patterns."""
+    templates: Annotated[Path | None, IsPath()] = None
+    """A TOML table of further inline templates."""
+    language: str | None = None
+    """The code of the documents' language, for later steps. Default: the wiki's, or en."""
+    mirror: str = "https://dumps.wikimedia.org"
+    """Where dumps are downloaded from."""

@@ -1,0 +1,17 @@
+from pydantic import PositiveInt
+
+from engine.search.ranking import Ranking
+from jobs.settings.index import Index
+
+
+class Search(Ranking, Index):
+    """Example: wikisem search corpus '"solar power" AND (batter* OR storage) NOT title:list' --explain"""
+
+    positional = ("corpus", "query")
+
+    query: str
+    """A query in Lucene's syntax."""
+    top: PositiveInt = 10
+    """How many documents to show."""
+    explain: bool = False
+    """Show how the query was read, and each term's share of each score."""

@@ -1,0 +1,49 @@
+from typing import Annotated, Literal, Self
+
+from pydantic import NonNegativeInt, PositiveInt, model_validator
+
+from engine.search.ranking import Ranking
+from jobs.settings.common import Data, IsPath, ReadsTexts, Writes
+from jobs.settings.index import Index
+
+WAYS = ("query", "queries", "titles", "like", "keywords", "sample")
+
+
+class Subcorpus(Ranking, Index, ReadsTexts, Writes):
+    """Examples:
+    wikisem subcorpus corpus --like texts.csv --out subcorpus
+    wikisem subcorpus corpus --query 'refugee* AND (asylum OR border)' --size 10000 --out subcorpus
+    """
+
+    query: str | None = None
+    """Take the best hits of this query."""
+    queries: Annotated[Data, IsPath()] = None
+    """Take the hits of the queries in this file, one a line."""
+    titles: Annotated[Data, IsPath()] = None
+    """Take the hits for the words of these texts' titles."""
+    like: Annotated[Data, IsPath()] = None
+    """Take the hits for each of these texts' heaviest terms."""
+    keywords: Annotated[Data, IsPath()] = None
+    """Take the article for each keyword in this file, following redirects."""
+    sample: bool = False
+    """Take a random sample, as a control."""
+    size: PositiveInt = 1000
+    """The most documents to take."""
+    pool: Literal["turns", "score"] = "turns"
+    """How several queries share the places: they take turns, or the hits with the highest score win."""
+    query_terms: PositiveInt = 25
+    """With --like, how many terms each text's query has."""
+    texts: Annotated[Data, IsPath()] = None
+    """Report what share of these texts' words the subcorpus has. Default: those of --like or --titles."""
+    seed: NonNegativeInt = 0
+    """The seed of --sample."""
+
+    @property
+    def ways(self) -> list[str]:
+        return [way for way in WAYS if getattr(self, way) is not None and getattr(self, way) is not False]
+
+    @model_validator(mode="after")
+    def _has_one_way(self) -> Self:
+        if len(self.ways) != 1:
+            raise ValueError(f"Give exactly one of {', '.join(f'--{way}' for way in WAYS)}.")
+        return self

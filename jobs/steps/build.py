@@ -1,0 +1,91 @@
+from dataclasses import dataclass
+
+from engine.errors import UserError
+from engine.models import building, model_named
+from engine.models.building import Background, count_background, fit_space
+from engine.models.recipe import Recipe
+from engine.models.scoring import OwnKeywords, stress_keywords
+from engine.models.space import Space
+from engine.store.corpus import Corpus
+from engine.store.inputs.lists import read_keywords
+from engine.store.inputs.texts import read_texts
+from engine.store.manifest import fingerprint
+from engine.store.output import Draft, Output, Result
+from engine.store.space import draft_of
+from engine.store.staging import Staging
+from engine.text import words
+from engine.text.analysis import Analysis
+from engine.text.keyness import keywords_for
+from engine.text.options import Language
+from jobs.runners import Runners
+from jobs.settings.build import Build
+from jobs.steps.index import index_of, open_corpus
+from jobs.terminal import print_result
+
+show = print_result
+
+
+@dataclass(frozen=True)
+class Plan:
+    """A build's settings, resolved, with its inputs opened."""
+
+    recipe: Recipe
+    analysis: Analysis
+    corpora: list[Corpus]
+    included: list[str]
+    keywords: OwnKeywords
+
+    @classmethod
+    def of(cls, settings: Build, runners: Runners) -> "Plan":
+        # A job's folder stands for its subcorpus, which is what its own space was built from.
+        opened = (open_corpus(path, runners, ("subcorpus", "corpus")) for path in settings.corpora)
+        corpora = list({corpus.identity: corpus for corpus in opened}.values())
+        recipe = Recipe.of(settings.chosen(Recipe))
+        languages = sorted({corpus.language for corpus in corpora if corpus.language})
+        if len(languages) > 1 and not recipe.language:
+            raise UserError(
+                f"The corpora are in {' and '.join(languages)}. Choose one analysis with --language."
+            )
+        analysis = Analysis.for_models(recipe, next(iter(languages), None))
+        if settings.include is None:
+            if settings.keywords is not None:
+                raise UserError(
+                    "--keywords is for the texts of --include. For other texts, give it to `score`."
+                )
+            return cls(recipe, analysis, corpora, [], None)
+        texts = read_texts(settings.include, settings.id_column, settings.text_column)
+        keywords = (
+            None if settings.keywords is None else keywords_for(texts.ids, read_keywords(settings.keywords))
+        )
+        return cls(recipe, analysis, corpora, texts.texts, keywords)
+
+    @property
+    def fingerprint(self) -> str:
+        recipe = self.recipe.model_dump(mode="json", exclude={"stop_words"})
+        inputs = [corpus.identity for corpus in self.corpora], self.included, self.keywords
+        return fingerprint("space", building.VERSION, words.VERSION, recipe, self.analysis.record(), inputs)
+
+    def background(self, runners: Runners) -> Background:
+        # Any index holds the same word ids, so the one that searches use serves every analysis.
+        indexes = [
+            index_of(corpus, Language(language=self.recipe.language), runners) for corpus in self.corpora
+        ]
+        included = stress_keywords(
+            self.included, self.keywords, self.recipe, self.analysis, indexes[0].rarity
+        )
+        return Background(tuple(indexes), tuple(included))
+
+
+def run(settings: Build, runners: Runners) -> Result:
+    plan = Plan.of(settings, runners)
+
+    def make(staging: Staging) -> Draft:
+        if not model_named(plan.recipe.model).needs_corpus:
+            return draft_of(Space(plan.recipe, plan.analysis), staging)
+        matrix = count_background(
+            plan.background(runners), plan.recipe, plan.analysis, runners.matrix, staging
+        )
+        return draft_of(fit_space(matrix, plan.recipe, plan.analysis, runners.matrix, staging), staging)
+
+    resolved = settings.resolved() | plan.recipe.model_dump(mode="json")
+    return Output(settings.out, "space", plan.fingerprint, resolved, settings.overwrite).produce(make)

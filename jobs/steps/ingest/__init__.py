@@ -1,0 +1,105 @@
+"""The ingest step: find the sources, read their parts, keep each page once."""
+
+import logging
+from collections import Counter
+from dataclasses import asdict
+from functools import partial
+
+import pyarrow as pa
+
+from engine.errors import UserError
+from engine.store import files
+from engine.store.corpus import REDIRECTS, joint_schema, part_name
+from engine.store.manifest import fingerprint
+from engine.store.output import Draft, Output, Result
+from engine.store.parquet import write_parquet
+from engine.store.staging import Staging
+from jobs.runners import Runners
+from jobs.settings.ingest import Ingest
+from jobs.steps.ingest.reading import ARTICLES, Reading, as_user_errors, read_part
+from jobs.steps.ingest.repeats import drop_repeats
+from jobs.steps.ingest.sources import Inputs
+from jobs.terminal import print_result
+from wiki_ingest.rules import Rules
+
+VERSION = 1
+
+log = logging.getLogger("wikisem")
+show = print_result
+
+
+def rules_of(settings: Ingest) -> Rules:
+    """How articles are judged and cut."""
+    chosen = settings.model_dump(include=set(Rules.__annotations__), exclude_none=True)
+    chosen |= {name: tuple(chosen[name]) for name in ("categories", "titles")}
+    if settings.words == "all":
+        chosen["words"] = None
+    if settings.templates:
+        chosen["templates"] = files.read_bytes(files.locate(settings.templates)).decode(
+            "utf-8-sig", "replace"
+        )
+    return Rules(**chosen)
+
+
+def run(settings: Ingest, runners: Runners) -> Result:
+    with as_user_errors():
+        inputs, rules = Inputs.of(settings), rules_of(settings)
+        own = settings.words, settings.min_words, settings.language, settings.id_column, settings.text_column
+        key = fingerprint("corpus", VERSION, inputs.identity, asdict(rules), own)
+    output = Output(settings.out, "corpus", key, settings.resolved(), settings.overwrite)
+    return output.produce(partial(_make, settings, inputs, rules, runners))
+
+
+def _make(settings: Ingest, inputs: Inputs, rules: Rules, runners: Runners, staging: Staging) -> Draft:
+    with as_user_errors():
+        found = inputs.identify(settings, runners.cache, staging)
+    own_words = None if settings.words == "all" else settings.words
+    if found.documents and (rules.categories or rules.titles):
+        raise UserError(
+            "--categories and --titles filter Wikipedia's articles. For your own, use `subcorpus`."
+        )
+    schema = joint_schema(
+        [ARTICLES] * bool(found.dumps) + ([found.documents.schema] if found.documents else [])
+    )
+    reading = Reading(rules, own_words, 0 if settings.keep_all else settings.min_words or 0, schema)
+    holds_gil = bool(found.dumps or reading.own_words or reading.own_min_words)
+    parts = staging.run(
+        runners.text, partial(read_part, reading), found.tasks(), "Reading", holds_gil=holds_gil
+    )
+    parts = drop_repeats(parts, runners.text, staging)
+
+    verdicts: Counter[str] = sum((Counter(part["verdicts"]) for part in parts), Counter())
+    counts = {
+        "read": verdicts.total(),
+        "documents": verdicts.pop("kept", 0),
+        "dropped": dict(verdicts.most_common()),
+    }
+    damage = [message for part in parts for message in part["damage"]]
+    skipped = [name for part in parts for name in part["skipped"]]
+    for message in damage[:10]:
+        log.warning("The corpus is partial. %s", message)
+    for name in skipped[:10]:
+        log.warning("Skipped a page that is past a limit: %s", name)
+    if not counts["documents"]:
+        log.warning("No document was kept. --keep-all also keeps stubs, lists and short pages.")
+
+    staged = [part["documents"] for part in parts if part["verdicts"].get("kept")] or [
+        _empty(schema, staging)
+    ]
+    redirects = [part["redirects"] for part in parts if part["redirects"]]
+    published = {part_name(number): uri for number, uri in enumerate(staged)}
+    published |= {f"{REDIRECTS}/part-{number:05}.pq": uri for number, uri in enumerate(redirects)}
+    details = {
+        "language": settings.language or found.language,
+        "partial": bool(damage),
+        "damage": damage,
+        "skipped": skipped,
+        "dumps": [f"{dump.wiki}@{dump.date}" for dump in inputs.downloads],
+        "rules": asdict(rules) if found.dumps else None,
+    }
+    return Draft(published, counts, details)
+
+
+def _empty(schema: pa.Schema, staging: Staging) -> str:
+    write_parquet(uri := staging.new_file(), schema.empty_table())
+    return uri

@@ -1,0 +1,76 @@
+"""Keeping a page that was given twice once, in its newest revision."""
+
+from collections import Counter
+from collections.abc import Sequence
+from functools import partial
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from engine.errors import UserError, some_of
+from engine.store.arrays import read_arrays, write_arrays
+from engine.store.buckets import Bucket, buckets_for
+from engine.store.corpus import ROWS_PER_GROUP
+from engine.store.parquet import open_parquet, parquet_writer
+from engine.store.staging import Staging, Summary
+from engine.work import Array, Runner
+
+
+def drop_repeats(parts: list[Summary], runner: Runner, staging: Staging) -> list[Summary]:
+    """The parts' summaries, with new files and counts for those that held a repeat."""
+    buckets = buckets_for(sum(sum(part["verdicts"].values()) for part in parts))
+    find = partial(_find_repeats, [part["ledger"] for part in parts])
+    found = staging.run(runner, find, buckets if parts else [], "Looking for repeats")
+    affected = sorted({number for bucket in found for number in bucket["parts"]})
+    rewrite = partial(_without_repeats, [bucket["file"] for bucket in found])
+    rewritten = staging.run(
+        runner, rewrite, [(number, parts[number]) for number in affected], "Dropping repeats"
+    )
+    return list((dict(enumerate(parts)) | dict(zip(affected, rewritten, strict=True))).values())
+
+
+def find_repeats(lines: pa.Table) -> pa.Table:
+    """The ledger's lines that lose to a newer revision, or to an earlier copy of the same one."""
+    hashes, uses = np.unique(lines["hashes"].to_numpy(), return_counts=True)
+    lines = lines.filter(pc.is_in(lines["hashes"], pa.array(hashes[uses > 1])))
+    lines = lines.sort_by([("id", "ascending"), ("revision", "descending"), ("part", "ascending")])
+    earlier, later = lines.slice(0, max(len(lines) - 1, 0)), lines.slice(1)
+    is_repeat = pc.equal(earlier["id"], later["id"])
+    # Users' documents have no revisions to choose by, and dropping either would lose it.
+    if len(clashes := later.filter(pc.and_(is_repeat, pc.not_equal(earlier["checksum"], later["checksum"])))):
+        ids = sorted(set(clashes["id"].to_pylist()))
+        raise UserError(
+            f"Different texts have the same id: {some_of(ids)}. Give each document an id of its own."
+        )
+    return later.filter(is_repeat)
+
+
+def _find_repeats(ledgers: Sequence[str], bucket: Bucket, path: str) -> Summary:
+    repeats = find_repeats(pa.table(bucket.gather(ledgers)))
+    write_arrays(path, {name: repeats[name].combine_chunks() for name in ("part", "row", "verdict")})
+    return {"file": path, "parts": pc.unique(repeats["part"]).to_pylist()}
+
+
+def _without_repeats(found: Sequence[str], task: tuple[int, Summary], path: str) -> Summary:
+    number, part = task
+    tables = (pa.table(read_arrays(uri)) for uri in found)
+    repeats = pa.concat_tables([table.filter(pc.equal(table["part"], number)) for table in tables])
+    verdicts = (
+        Counter(part["verdicts"]) - Counter(repeats["verdict"].to_pylist()) + Counter(duplicate=len(repeats))
+    )
+    changed: Summary = {"verdicts": verdicts}
+    for name, verdict in (("documents", "kept"), ("redirects", "redirect")):
+        if part[name] and len(rows := repeats.filter(pc.equal(repeats["verdict"], verdict))["row"]):
+            changed[name] = _copy_without(part[name], rows.to_numpy(), f"{path}-{name}")
+    return part | changed
+
+
+def _copy_without(source: str, rows: Array, target: str) -> str:
+    with open_parquet(source) as file, parquet_writer(target, file.schema_arrow) as writer:
+        is_kept = np.isin(np.arange(file.metadata.num_rows), rows, invert=True)
+        for batch in file.iter_batches(ROWS_PER_GROUP):
+            if is_kept[: len(batch)].any():
+                writer.write_batch(batch.filter(is_kept[: len(batch)]))
+            is_kept = is_kept[len(batch) :]
+    return target

@@ -1,0 +1,156 @@
+"""From what a user names to the files that it means, and to the parts that tasks read."""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import pyarrow as pa
+
+from engine.errors import UserError
+from engine.store import files
+from engine.store.corpus import ROWS_PER_GROUP, Corpus, is_table_of_texts
+from engine.store.output import finished_manifest
+from engine.store.parquet import write_parquet
+from engine.store.staging import Staging
+from engine.threads import in_threads
+from jobs.settings.ingest import Ingest
+from jobs.steps.ingest.reading import Task
+from jobs.terminal import progress
+from wiki_ingest.download import Dump, fetch_dump, find_dump, is_dump_name
+from wiki_ingest.errors import DumpError
+from wiki_ingest.parts import split
+from wiki_ingest.sources import Source, check_complete, identify, is_companion
+
+if TYPE_CHECKING:
+    from engine.store.inputs.texts import Texts
+
+
+@dataclass(frozen=True)
+class Found:
+    dumps: list[Source]
+    documents: Corpus | None
+
+    @property
+    def language(self) -> str | None:
+        languages = {source.language for source in self.dumps} - {None}
+        return languages.pop() if len(languages) == 1 else None
+
+    def tasks(self) -> list[Task]:
+        """Pages of different wikis share ids, so with several wikis each id starts with its wiki's name."""
+        wikis = {source.language for source in self.dumps} - {None}
+        is_mixed = len(wikis) > 1 or bool(self.dumps and self.documents)
+        parts = [
+            (part, f"{source.language or 'wiki'}:" if is_mixed else "")
+            for source in self.dumps
+            for part in split(source)
+        ]
+        own = [(partition, "") for partition in self.documents.partitions()] if self.documents else []
+        return [Task(number, *part) for number, part in enumerate([*parts, *own])]
+
+
+@dataclass
+class Inputs:
+    """The sources, resolved so far that a change in any of them shows, with nothing large read or fetched."""
+
+    stored: list[files.File] = field(default_factory=list)
+    downloads: list[Dump] = field(default_factory=list)
+    texts: list["Texts"] = field(default_factory=list)
+
+    @classmethod
+    def of(cls, settings: Ingest) -> "Inputs":
+        inputs = cls()
+        for source in settings.sources:
+            if not isinstance(source, str) or source == "-":
+                inputs.texts.append(_read_texts(source, settings))
+            elif paths := files.matching(files.locate(source)):
+                inputs._add_paths(paths, paths == [files.locate(source)], settings)
+            elif is_dump_name(source):
+                inputs.downloads.append(find_dump(source, settings.mirror))
+            else:
+                raise UserError(
+                    f"{source} does not exist, and is not the name of a wiki, such as simplewiki."
+                )
+        inputs.stored = list(dict.fromkeys(inputs.stored))
+        return inputs
+
+    def _add_paths(self, paths: list[str], is_named: bool, settings: Ingest) -> None:
+        if is_named and files.is_file(paths[0]):
+            self.stored.append(files.stat(paths[0]))
+            return
+        out = f"{files.locate(settings.out)}/"
+        found = []
+        for path in paths:
+            if files.is_folder(path):
+                finished_manifest(path)
+            found += files.files_in(path) if files.is_folder(path) else [files.stat(path)]
+        found = [file for file in found if not file.uri.startswith(out) or out == f"{paths[0]}/"]
+        if is_named and found and all(file.name.lower().endswith((".txt", ".md")) for file in found):
+            self.texts.append(_read_texts(paths[0], settings))
+        elif data := [file for file in found if not is_companion(file.uri, file.size, files.open_input)]:
+            self.stored += data
+        else:
+            raise UserError(f"{paths[0]} holds no dump and no documents.")
+
+    @property
+    def identity(self) -> object:
+        stored = [(file.uri, file.size, file.modified) for file in self.stored]
+        return (
+            stored,
+            [(dump.wiki, dump.date) for dump in self.downloads],
+            [texts.digest for texts in self.texts],
+        )
+
+    def identify(self, settings: Ingest, cache: str, staging: Staging | None) -> Found:
+        stored = self.stored + [file for dump in self.downloads for file in _fetch(dump, cache)]
+        kinds = list(in_threads(lambda file: _identify(file, settings), stored))
+        dumps = [kind for kind in kinds if isinstance(kind, Source)]
+        if not settings.allow_partial:
+            folders = dict.fromkeys(files.parent_of(source.uri) for source in dumps)
+            siblings = [f"{folder}/{name}" for folder in folders for name in files.names_in(folder)]
+            check_complete([source.uri for source in dumps], siblings, files.open_input)
+        own = [kind for kind in [*kinds, *self.texts] if not isinstance(kind, Source)]
+        if own and staging is None:
+            raise UserError("Only Wikipedia's dumps and exports are read here.")
+        parquet = [kind if isinstance(kind, files.File) else _stage(kind, staging) for kind in own if staging]
+        return Found(dumps, Corpus("your documents", tuple(parquet)) if parquet else None)
+
+
+def _identify(file: files.File, settings: Ingest) -> "Source | files.File | Texts":
+    try:
+        found = identify(file.uri, file.size, files.open_input)
+    except DumpError:
+        if not is_table_of_texts(file.name):
+            raise
+        return _read_texts(file.uri, settings)
+    if found is None and (settings.id_column or settings.text_column):
+        return _read_texts(file.uri, settings)
+    return found or file
+
+
+def _read_texts(source: object, settings: Ingest) -> "Texts":
+    from engine.store.inputs.texts import read_texts
+
+    return read_texts(source, settings.id_column, settings.text_column)
+
+
+def _stage(texts: "Texts", staging: Staging) -> files.File:
+    # Texts that were only numbered are numbered again through the whole corpus.
+    is_numbered = all(name == str(number) for number, name in enumerate(texts.ids, 1))
+    columns = {"id": None if is_numbered else texts.ids, "title": texts.titles, "text": texts.texts}
+    table = pa.table({name: values for name, values in columns.items() if values is not None})
+    write_parquet(uri := staging.new_file(), table, ROWS_PER_GROUP)
+    return files.stat(uri)
+
+
+def _fetch(dump: Dump, cache: str) -> list[files.File]:
+    fetched = 0
+
+    def count(size: int) -> None:
+        nonlocal fetched
+        fetched += size
+        report(fetched >> 20)
+
+    with progress(
+        f"Fetching {dump.wiki}@{dump.date} (MB)", sum(file.size or 0 for file in dump.files) >> 20
+    ) as report:
+        return [files.stat(files.locate(path)) for path in fetch_dump(dump, Path(cache, "dumps"), count)]

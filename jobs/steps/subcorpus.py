@@ -1,0 +1,110 @@
+import logging
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from dataclasses import replace
+
+import numpy as np
+
+from engine.errors import UserError, some_of
+from engine.search import selection as select
+from engine.search.index import Index
+from engine.search.ranking import Ranking
+from engine.search.selection import Selection
+from engine.search.subcorpus import write_subcorpus
+from engine.search.writing import like_queries, title_queries
+from engine.store.inputs.lists import read_keywords, read_lines, read_titles
+from engine.store.inputs.texts import read_texts
+from engine.store.manifest import fingerprint
+from engine.store.output import Draft, Output, Result
+from engine.store.staging import Staging
+from engine.text.analysis import Analysis
+from jobs.runners import Runners
+from jobs.settings.subcorpus import Subcorpus
+from jobs.steps.index import index_of, open_corpus
+from jobs.terminal import print_result, printable
+
+VERSION = 1
+
+log = logging.getLogger("wikisem")
+show = print_result
+
+
+def run(settings: Subcorpus, runners: Runners) -> Result:
+    corpus = open_corpus(settings.corpus, runners)
+    (way,) = settings.ways
+    given = _READERS[way](settings)
+    if not given and way != "sample":
+        raise UserError(f"--{way} holds nothing to look for.")
+    texts = given if way == "like" and settings.texts is None else _texts_to_cover(settings)
+    analysis = Analysis.for_models(settings, corpus.language)
+    options = settings.model_dump(include={"size", "pool", "query_terms", "seed", *Ranking.model_fields})
+    key = fingerprint("subcorpus", VERSION, corpus.identity, way, given, texts, options, analysis.record())
+
+    def make(staging: Staging) -> Draft:
+        selection = _select(settings, index_of(corpus, settings, runners), given, analysis, runners)
+        if not len(selection.chosen):
+            raise UserError(f"No document was found for --{way}. Try `wikisem search` with --explain.")
+        draft = write_subcorpus(corpus, selection, texts, analysis, runners.text, staging)
+        details = {
+            "chosen_from": corpus.uri,
+            "language": settings.language or corpus.language,
+            "partial": bool(corpus.detail("partial")),
+            "queries": _report_queries(selection),
+        }
+        if len(selection.chosen) < settings.size and way != "keywords":
+            log.info(
+                "Only %s documents were found, not %s.", f"{len(selection.chosen):,}", f"{settings.size:,}"
+            )
+        return replace(draft, details=details)
+
+    return Output(settings.out, "corpus", key, settings.resolved(), settings.overwrite).produce(make)
+
+
+_READERS: dict[str, Callable[[Subcorpus], list[str]]] = {
+    "query": lambda settings: [settings.query or ""],
+    "queries": lambda settings: read_lines(settings.queries),
+    "titles": lambda settings: read_titles(settings.titles),
+    "like": lambda settings: read_texts(settings.like, settings.id_column, settings.text_column).texts,
+    "keywords": lambda settings: [found.keyword for found in read_keywords(settings.keywords)],
+    "sample": lambda settings: [],
+}
+
+
+def _texts_to_cover(settings: Subcorpus) -> list[str]:
+    if settings.texts is not None:
+        return read_texts(settings.texts, settings.id_column, settings.text_column).texts
+    if settings.titles is not None:
+        with suppress(UserError):  # A file of titles need not hold texts.
+            return read_texts(settings.titles, settings.id_column, settings.text_column).texts
+    return []
+
+
+def _select(
+    settings: Subcorpus, index: Index, given: Sequence[str], analysis: Analysis, runners: Runners
+) -> Selection:
+    (way,) = settings.ways
+    if way == "sample":
+        return select.at_random(index, settings.size, settings.seed, runners.text)
+    if way == "keywords":
+        return select.by_title(index, given, settings.size, runners.text)
+    if way == "like":
+        given = like_queries(given, index, analysis, settings.query_terms)
+    elif way == "titles":
+        given = title_queries(given, analysis)
+    ranking = Ranking(**settings.chosen(Ranking))
+    return select.by_queries(index, given, settings.size, settings.pool == "turns", ranking, runners.text)
+
+
+def _report_queries(selection: Selection) -> list[dict[str, object]]:
+    taken = np.bincount(selection.chosen["query"].drop_null().to_numpy(), minlength=len(selection.queries))
+    named = [f"{number} ({printable(query)[:40]})" for number, query in enumerate(selection.queries, 1)]
+    if nothing := [name for name, hits in zip(named, selection.hits, strict=True) if not hits]:
+        log.warning("Nothing was found for %s.", some_of(nothing))
+    if little := [
+        name for name, hits in zip(named, selection.hits, strict=True) if 0 < hits < selection.enough_hits
+    ]:
+        log.warning("Fewer than %d documents were found for %s.", selection.enough_hits, some_of(little))
+    return [
+        {"query": query, "hits": hits, "taken": int(count)}
+        for query, hits, count in zip(selection.queries, selection.hits, taken, strict=True)
+    ]
