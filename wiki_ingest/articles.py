@@ -7,7 +7,7 @@ from wiki_ingest.forms.page import Page
 from wiki_ingest.rules import Rules
 from wiki_ingest.selection import Selector
 from wiki_ingest.sources import Source
-from wiki_ingest.truncation import count_words, first_words
+from wiki_ingest.truncation import count_words, first_words, has_words
 from wiki_ingest.wikitext import Cleaner
 
 MAX_PAGE_CHARACTERS = 4_000_000  # Wikipedia itself saves no page over 2 MiB
@@ -62,7 +62,7 @@ class Judge:
         return None if self._rules.keep_all else self._selector.kind(title, templates)
 
     def _by_length(self, text: str, categories: Sequence[str]) -> Verdict:
-        if count_words(first_words(text, self._min_words)) < self._min_words:
+        if not has_words(text, self._min_words):
             return Verdict("short", categories=categories)
         return Verdict(
             None, text if self._rules.words is None else first_words(text, self._rules.words), categories

@@ -1,11 +1,12 @@
 """Reading one part of a source into Arrow batches, with a row for every page."""
 
 from collections.abc import Iterator
-from typing import Any, BinaryIO
+from typing import BinaryIO
 
 import pyarrow as pa
 
 from wiki_ingest.articles import Judge
+from wiki_ingest.batches import PAGE_SCHEMA, Row, to_batch
 from wiki_ingest.errors import DumpError
 from wiki_ingest.forms import mediawiki
 from wiki_ingest.forms.extracts import EXTRACTS
@@ -17,18 +18,7 @@ from wiki_ingest.streams.chunks import Damage
 from wiki_ingest.streams.records import split_records
 from wiki_ingest.streams.unpack import to_utf8, unpack
 
-PAGE_SCHEMA = pa.schema(
-    [
-        ("id", pa.string()),
-        ("title", pa.string()),
-        ("text", pa.string()),
-        ("categories", pa.list_(pa.string())),
-        ("revision_id", pa.int64()),
-        ("revision_time", pa.timestamp("ms", "UTC")),
-        ("dropped", pa.string()),
-        ("redirect", pa.string()),
-    ]
-)
+__all__ = ["PAGE_SCHEMA", "PageReader"]
 
 _BATCH_ROWS = 8192
 _BATCH_CHARACTERS = 8 << 20
@@ -55,33 +45,35 @@ class PageReader:
 
     def __iter__(self) -> Iterator[pa.RecordBatch]:
         self.damage = []
-        rows: list[tuple[Any, ...]] = []
+        rows: list[Row] = []
         characters = 0
         with self._open_file(self._part.source.uri) as file:
             for page in _read_pages(file, self._part):
                 if isinstance(page, Damage):
                     self._report(page)
                     continue
-                dropped, text, categories = self._judge.verdict(page)
-                target = page.redirect or None if dropped == "redirect" else None
-                rows.append(
-                    (
-                        page.id,
-                        page.title,
-                        text,
-                        categories,
-                        page.revision_id,
-                        page.revision_time,
-                        dropped,
-                        target,
-                    )
-                )
-                characters += len(page.title) + len(text or "") + sum(map(len, categories))
+                row = self._row(page)
+                rows.append(row)
+                characters += len(row.title) + len(row.text or "") + sum(map(len, row.categories))
                 if len(rows) == _BATCH_ROWS or characters >= _BATCH_CHARACTERS:
-                    yield _batch(rows)
+                    yield to_batch(rows)
                     rows, characters = [], 0
         if rows:
-            yield _batch(rows)
+            yield to_batch(rows)
+
+    def _row(self, page: Page) -> Row:
+        dropped, text, categories = self._judge.verdict(page)
+        target = page.redirect if dropped == "redirect" else None
+        return Row(
+            page.id,
+            page.title,
+            text,
+            categories,
+            page.revision_id,
+            page.revision_time,
+            dropped,
+            target or None,
+        )
 
     def _report(self, damage: Damage) -> None:
         message = f"{self._part.source.uri}, near byte {damage.offset:,}: {damage.problem}."
@@ -105,11 +97,3 @@ def _read_pages(file: BinaryIO, part: Part) -> Iterator[Page | Damage]:
         return mediawiki.read_pages(split_records(chunks, mediawiki.MARKER, part.start, part.end), source)
     extract = EXTRACTS[source.form]
     return extract.read_pages(split_records(chunks, extract.marker, part.start, part.end))
-
-
-def _batch(rows: list[tuple[Any, ...]]) -> pa.RecordBatch:
-    columns = [
-        pa.array(values, kind)
-        for values, kind in zip(zip(*rows, strict=True), PAGE_SCHEMA.types, strict=True)
-    ]
-    return pa.RecordBatch.from_arrays(columns, schema=PAGE_SCHEMA)

@@ -2,8 +2,8 @@
 
 import fnmatch
 import re
-from collections.abc import Iterable
-from functools import lru_cache
+from collections.abc import Callable, Iterable
+from functools import cache, lru_cache
 
 from wiki_ingest.languages import language_facts
 from wiki_ingest.rules import Rules
@@ -18,7 +18,7 @@ class Selector:
         self._titles = _globs(rules.titles)
         self._categories = _globs(rules.categories)
         self._filters = bool(rules.titles or rules.categories)
-        self._kind_of_template = lru_cache(maxsize=1 << 16)(self._look_up_template)
+        self._kind_of_template = _template_kinds(language)
 
     def is_wanted(self, title: str, categories: Iterable[str]) -> bool:
         if not self._filters:
@@ -40,11 +40,20 @@ class Selector:
             self._facts.disambiguation_opening.fullmatch(opening.lower().rstrip() + colon)
         )
 
-    def _look_up_template(self, name: str) -> str | None:
-        key = template_key(name, self._facts.template_namespaces)
-        if self._facts.not_kind_templates.fullmatch(key):
+
+@cache
+def _template_kinds(language: str | None) -> Callable[[str], str | None]:
+    """The kind of page that a template marks, by its name as written. Shared by all parts in a process."""
+    facts = language_facts(language)
+
+    @lru_cache(maxsize=1 << 16)
+    def kind_of(name: str) -> str | None:
+        key = template_key(name, facts.template_namespaces)
+        if facts.not_kind_templates.fullmatch(key):
             return None
-        return next((kind for kind, names in self._facts.templates.items() if names.fullmatch(key)), None)
+        return next((kind for kind, names in facts.templates.items() if names.fullmatch(key)), None)
+
+    return kind_of
 
 
 def _globs(patterns: Iterable[str]) -> re.Pattern[str]:

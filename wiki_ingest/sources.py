@@ -5,9 +5,9 @@ import re
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import BinaryIO
+from xml.etree import ElementTree
 
 import pyarrow as pa
-from lxml import etree
 
 from wiki_ingest.companions import INDEX_LINE, check_complete, is_companion
 from wiki_ingest.errors import DumpError
@@ -94,11 +94,11 @@ def _identify_xml(source: Source, head: bytes) -> Source:
         raise DumpError(f"{source.uri} is a dump of logs, which has no text. {_FORMS_READ}")
     header = head.partition(b"<page>")[0].partition(b"</mediawiki>")[0] + b"</mediawiki>"
     try:
-        root = etree.fromstring(header.lstrip(), etree.XMLParser(resolve_entities=False, encoding="utf-8"))
+        root = ElementTree.fromstring(header.decode().lstrip())  # has no DOCTYPE, so declares no entity
         names = tuple(
             (int(name.get("key", "")), name.text or "") for name in root.iterfind(".//{*}namespace")
         )
-    except (etree.XMLSyntaxError, ValueError) as error:
+    except (ElementTree.ParseError, ValueError) as error:
         raise DumpError(
             f"{source.uri} is cut off or broken in its header ({error}). Fetch it again."
         ) from error

@@ -20,6 +20,16 @@ def count_words(text: str) -> int:
     return len(text.split() if _is_spaced(text) else _WORD.findall(text))
 
 
+def count_folded_words(text: str) -> int:
+    """`count_words`, faster, for words that are separated by single spaces and nothing else."""
+    return text.count(" ") + 1 if text and _is_spaced(text) else count_words(text)
+
+
+def has_words(text: str, count: int) -> bool:
+    """Whether `text` has at least `count` words, without counting far beyond that."""
+    return len(text.split(None, count)) >= count or count_words(text) >= count
+
+
 def first_words(text: str, count: int) -> str:
     """The start of `text`, up to the end of its `count`th word."""
     pieces = text.split(None, count)

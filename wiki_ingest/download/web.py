@@ -9,7 +9,7 @@ import tenacity
 from wiki_ingest.errors import DumpError
 
 # Wikimedia refuses a User-Agent that does not name the program and an address for it.
-USER_AGENT = f"wikisem/0.1 (https://pypi.org/project/wikisem/) python-requests/{requests.__version__}"
+USER_AGENT = f"wikisem/0.1 (https://pypi.org/project/wikisem/) {requests.utils.default_user_agent()}"
 ATTEMPTS = 6
 FIRST_WAIT_SECONDS = 0.5
 _LONGEST_WAIT_SECONDS = 600

@@ -11,7 +11,7 @@ from wiki_ingest.forms.page import Page, revision_number
 from wiki_ingest.streams.chunks import Damage
 from wiki_ingest.streams.records import Next, Record
 
-_DOC = re.compile(r'<doc id="([^"]*)"([^\n]*?) title="([^\n]*)">\n(.*)</doc>', re.DOTALL)
+_DOC = re.compile(r'<doc id="([^"]*)"([^\n]{0,4000}?) title="([^\n]{0,4000})">\n(.*)</doc>', re.DOTALL)
 _REVISION = re.compile(r' revid="(\d+)"')
 _ANY_ID = re.compile(rb'\b_?id(?:": ?|=)"?(\w+)')
 _ANY_TITLE = re.compile(rb'\btitle(?:": ?|=)"([^"]*)')

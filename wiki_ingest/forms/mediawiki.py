@@ -22,6 +22,8 @@ _TITLE = re.compile(rb"<title>([^<]{1,300})<")
 _TIMESTAMP = re.compile(rb"<timestamp>([^<]*)<")
 _ID = re.compile(rb"<id>(\d{1,19})<")
 _FOOTER = b"</mediawiki>"
+# Nothing, comments, or the end of one dump and the header of another that was joined to it.
+_BETWEEN_PAGES = re.compile(rb"(?:\s++|<!--[^>]*+>)*+(?:</mediawiki>(?:(?!</page>).)*+)?", re.DOTALL)
 
 
 def read_pages(records: Iterable[Record | Damage], source: Source) -> Iterator[Page | Damage]:
@@ -36,8 +38,12 @@ def read_pages(records: Iterable[Record | Damage], source: Source) -> Iterator[P
             continue
         if head is None:
             head = record
+        elif newest is None:
+            newest = record
         else:
-            newest = record if newest is None else max(newest, record, key=_age)
+            # Damage in an old revision may hide the end of this page and the start of another.
+            older, newest = sorted([newest, record], key=_age)
+            intact &= parser.is_well_formed(older)
         if record.followed_by is Next.CONTINUATION:
             intact &= record is head or record.data.rstrip().endswith((b"</revision>", b"</upload>"))
         else:
@@ -54,7 +60,9 @@ def _finish(
     parser: "_PageParser", head: Record, newest: Record | None, last: Record, intact: bool
 ) -> Iterator[Page | Damage]:
     """The page that runs from `head` to `last`, and whatever is wrong with it or with what follows it."""
-    _, closed, rest = last.data.rpartition(b"</page>")
+    ending = last.data[last.data.rfind(b"</revision>") + 1 :]
+    _, closed, rest = ending.partition(b"</page>")
+    rest = rest if closed else ending
     if not head.data.startswith(b"<page>"):
         if closed or newest:
             yield Damage("the first page has no opening tag", head.offset)
@@ -63,15 +71,16 @@ def _finish(
     elif not closed and last.followed_by is Next.END_OF_FILE:
         yield Damage(f"the XML is cut off inside {_name(head)}", head.offset)
         return
-    elif not (closed and intact and last.data.count(b"</page>") == 1):
+    elif not (closed and intact):
         yield Damage(f"the XML of {_name(head)} is broken", head.offset)
     else:
         try:
             yield parser.parse(head, newest)
         except (etree.XMLSyntaxError, ValueError) as error:
             yield Damage(f"the XML of {_name(head)} is broken ({error})", head.offset)
-        if last.followed_by is Next.RECORD and rest.strip() and not rest.lstrip().startswith(_FOOTER):
-            yield Damage(f"something other than a page follows {_name(head)}", last.offset)
+        if last.followed_by is not Next.DAMAGE and not _BETWEEN_PAGES.fullmatch(rest):
+            yield Damage(f"the XML is cut off or broken after {_name(head)}", last.offset)
+            return
     if last.followed_by is Next.END_OF_FILE and not rest.rstrip().endswith(_FOOTER):
         yield Damage(f"the XML is cut off after {_name(head)}, with no closing </mediawiki>", last.offset)
 
@@ -112,6 +121,13 @@ class _PageParser:
         elif (latest.get("model") or "wikitext") != "wikitext":
             page.unreadable = "not_wikitext"
         return page
+
+    def is_well_formed(self, revision: Record) -> bool:
+        try:
+            etree.fromstring(_revision_xml(revision), self._xml)
+        except etree.XMLSyntaxError:
+            return False
+        return True
 
     def _has_prefix(self, title: str) -> bool:
         prefix, colon, _ = title.partition(":")

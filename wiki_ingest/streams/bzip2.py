@@ -4,8 +4,10 @@ Each block starts with a 48-bit magic number, at any bit, and can be decoded alo
 lies between two such marks and is checked by the reader that meets the first, so nothing is lost unseen.
 """
 
+import bz2
 import io
 from collections.abc import Iterator
+from contextlib import suppress
 from functools import cache, lru_cache
 from typing import BinaryIO, NamedTuple
 
@@ -21,6 +23,7 @@ _MAGIC_BITS = 48
 _CRC_BITS = 32
 _HEADER = b"BZh9"
 _LARGEST_BLOCK = 2 << 20  # 900 kB of noise grows by under 1%; the rest is margin
+_PLAIN_BLOCK = 1 << 20  # the usual size; a read without a size allocates far more
 _WINDOW = 4 << 20
 _SCAN_STEP = 256 << 10
 
@@ -33,7 +36,8 @@ class _Mark(NamedTuple):
 def read_bzip2(file: BinaryIO, size: int, start: int, end: int) -> Iterator[Chunk | Damage]:
     """The blocks from byte `start` to the end of the file, or nothing if none starts before `end`."""
     packed = _PackedFile(file, size)
-    first = next(packed.marks(start, end), None)
+    # The first part owns the start of the text, even if it is too small to hold a block.
+    first = next(packed.marks(start, end if start else size), None)
     if first is None:
         return
     marks = packed.marks(first.bit // 8, size)
@@ -43,9 +47,9 @@ def read_bzip2(file: BinaryIO, size: int, start: int, end: int) -> Iterator[Chun
     while mark != file_end:
         after = next(marks, file_end)
         data = packed.decode(mark, following)
-        # Magic numbers are not escaped, so compressed data can hold one by chance.
-        if data is None and following != file_end and (data := packed.decode(mark, after)) is not None:
+        if data is None and packed.is_one_block(mark, after):
             following, after = after, next(marks, file_end)
+            data = packed.decode(mark, following)
         if data:
             yield Chunk(data, mark.bit // 8)
         elif data is None and not (mark == first and packed.is_inside_block(mark, following)):
@@ -79,22 +83,29 @@ class _PackedFile:
         """The plain bytes between two marks, or None if what lies there is damaged."""
         if mark.magic == _END_MAGIC:
             return b"" if self._is_stream_boundary(mark, following) else None
-        length = following.bit - mark.bit
-        if not _MAGIC_BITS + _CRC_BITS < length <= _LARGEST_BLOCK * 8:
+        stream = self._as_stream(mark, following)
+        if stream is None:
             return None
         try:
-            with indexed_bzip2.open(
-                io.BytesIO(self._as_stream(mark.bit, length)), parallelization=1
-            ) as stream:
-                return bytes(stream.read())
+            with indexed_bzip2.open(io.BytesIO(stream), parallelization=1) as plain:
+                return b"".join(iter(lambda: plain.read(_PLAIN_BLOCK), b"")) or None
         except (ValueError, RuntimeError, EOFError, IndexError):
             return None
 
+    def is_one_block(self, mark: _Mark, later: _Mark) -> bool:
+        """Whether the mark between these two is a chance match: magic numbers are not escaped."""
+        stream = self._as_stream(mark, later)
+        # The slower decoder, because it tells whether anything was left over.
+        decoder = bz2.BZ2Decompressor()
+        with suppress(OSError):
+            decoder.decompress(stream or b"")
+        return decoder.eof and not decoder.unused_data
+
     def is_inside_block(self, mark: _Mark, following: _Mark) -> bool:
-        """Whether `mark` is a chance match within a sound block that starts earlier."""
+        """Whether `mark` is a chance match within a block that belongs to an earlier part."""
         byte = mark.bit // 8
         earlier = list(self.marks(max(byte - _LARGEST_BLOCK, 0), byte))
-        return bool(earlier) and self.decode(earlier[-1], following) is not None
+        return bool(earlier) and self.is_one_block(earlier[-1], following)
 
     def _is_stream_boundary(self, mark: _Mark, following: _Mark) -> bool:
         stream_end = (mark.bit + _MAGIC_BITS + _CRC_BITS + 7) // 8
@@ -103,8 +114,13 @@ class _PackedFile:
         next_stream = self._bytes(stream_end, stream_end + 3) == _HEADER[:3]
         return next_stream and following.bit == (stream_end + len(_HEADER)) * 8
 
-    def _as_stream(self, bit: int, length: int) -> bytes:
-        """One block as a stream of its own, whose checksum is then the block's."""
+    def _as_stream(self, mark: _Mark, following: _Mark) -> bytes | None:
+        """A block as a stream of its own, whose checksum is then the block's; None if it cannot be one."""
+        bit, length = mark.bit, following.bit - mark.bit
+        if mark.magic != _BLOCK_MAGIC or following.magic is None:
+            return None
+        if not _MAGIC_BITS + _CRC_BITS < length <= _LARGEST_BLOCK * 8:
+            return None
         raw = np.frombuffer(
             self._bytes(bit // 8, bit // 8 + length // 8 + 2).ljust(length // 8 + 2), np.uint8
         )

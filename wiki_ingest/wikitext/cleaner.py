@@ -1,11 +1,11 @@
 """The stages of cleaning, put together for one wiki."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 
 from wiki_ingest.languages import language_facts
 from wiki_ingest.rules import Rules
-from wiki_ingest.truncation import count_words, first_words
+from wiki_ingest.truncation import count_folded_words, first_words
 from wiki_ingest.wikitext.holes import HOLE
 from wiki_ingest.wikitext.inline import decode_entities
 from wiki_ingest.wikitext.pairs import MAX_NESTING, is_too_nested
@@ -16,7 +16,6 @@ from wiki_ingest.wikitext.verbatim import hide_verbatim
 
 _FILE_NAMESPACE, _CATEGORY_NAMESPACE = 6, 14
 _TEMPLATE_NAME = re.compile(r"\{\{([^{}|]{1,200}+)[|}]")
-_PREFIXED_LINK = re.compile(r"\[\[([^\[\]|:]{1,40}+):([^\[\]{}|\n]{1,300}+)[|\]]")
 
 
 def prose(wikitext: str, language: str | None, rules: Rules) -> str:
@@ -38,9 +37,10 @@ class Cleaner:
         self.facts = language_facts(language)
         self.renderer = template_renderer(language, rules.templates)
         local = {number: name.lower() for number, name in namespaces}
-        self.category_prefixes = self.facts.category_namespaces | {local.get(_CATEGORY_NAMESPACE, "category")}
+        categories = self.facts.category_namespaces | {local.get(_CATEGORY_NAMESPACE) or "category"}
+        self.category_link = _link_pattern(categories)
         self.hidden_prefixes = (
-            self.category_prefixes | self.facts.file_namespaces | {local.get(_FILE_NAMESPACE, "file")}
+            categories | self.facts.file_namespaces | {local.get(_FILE_NAMESPACE) or "file"}
         )
 
     def read(self, wikitext: str) -> "Markup":
@@ -57,8 +57,7 @@ class Markup:
     def categories(self) -> list[str]:
         names = (
             " ".join(decode_entities(name).replace(HOLE, "").replace("_", " ").split())
-            for prefix, name in _PREFIXED_LINK.findall(self._text)
-            if prefix.replace("_", " ").strip().lower() in self._cleaner.category_prefixes
+            for name in self._cleaner.category_link.findall(self._text)
         )
         return list(dict.fromkeys(name[0].upper() + name[1:] for name in names if name))
 
@@ -75,6 +74,13 @@ class Markup:
         kept, words = [], 0
         for paragraph in paragraphs(remaining, cleaner.rules, cleaner.facts.end_sections):
             kept.append(paragraph)
-            if words_needed is not None and (words := words + count_words(paragraph)) >= words_needed:
+            if words_needed is not None and (words := words + count_folded_words(paragraph)) >= words_needed:
                 break
         return "\n".join(kept)
+
+
+def _link_pattern(prefixes: Collection[str]) -> re.Pattern[str]:
+    """Finds what links into a namespace name. Looking at one letter first passes quickly over other links."""
+    initials = re.escape("".join(sorted({prefix[0] + prefix[0].upper() for prefix in prefixes})))
+    names = "|".join(re.escape(prefix).replace(r"\ ", "[ _]") for prefix in sorted(prefixes))
+    return re.compile(rf"\[\[(?=[ {initials}]) *+(?i:{names}) *+:([^\[\]{{}}|\n]{{1,300}}+)[|\]]")

@@ -12,7 +12,7 @@ _INSIDE = r"(?:[^()（）]++|\([^()]*+\))*+"
 _BRACKETS = re.compile(rf"[(（]{_INSIDE}[)）]")
 _SEPARATOR = re.compile(r"([;,；，、])")
 # Nothing but holes and punctuation, or a label such as "French:" for something that has gone.
-_EMPTIED = re.compile(rf"(?:[^:：]{{1,40}}[:：]|\s*+pronounced)?(?:[\W_]|\b(?:or|and)\b)*+")
+_EMPTIED = re.compile(r"(?:[^:：]{1,40}[:：]|\s*+pronounced)?(?:[\W_]|\b(?:or|and)\b)*+")
 _STRANDED = re.compile(rf"{HOLE}(?:(?<=[,;] {HOLE}) ?(?=[,;.])(?P<doubled>)|(?<= {HOLE}) ?(?=[,;:.](?!\w)))")
 _QUOTED_HOLE = re.compile(rf'\[{HOLE}\]|"{HOLE}"(?<!\w...)')
 
@@ -34,7 +34,7 @@ def _mend_brackets(brackets: re.Match[str]) -> str:
     whole = brackets[0]
     if HOLE not in whole:
         return whole
-    pieces = _SEPARATOR.split(whole[1:-1])
+    pieces = _SEPARATOR.split(_BRACKETS.sub(_mend_brackets, whole[1:-1]))
     kept = [
         (separator, item)
         for separator, item in zip(["", *pieces[1::2]], pieces[::2], strict=True)

@@ -17,6 +17,7 @@ _INLINE_TAGS = (
 _TAG = re.compile(
     rf"</?(?:(?P<space>br)|(?P<block>{_BLOCK_TAGS})|{_INLINE_TAGS})(?:[\s/\\][^<>]*+|\.)?>", re.IGNORECASE
 )
+_UNFINISHED_REFERENCE = re.compile(r'</?ref(?: ?name *+= *+(?:"[^"\n]*+"|[^\s/<>]*+)|\|\w*+|\b) ?/?>?')
 _TAG_LEAVES = {"space": " ", "block": "\n\n", None: ""}
 _EXPONENT = re.compile(r"<sup>(?<=\d<sup>)(?=[-−]?\d|&minus;)")
 _PIPE_TRICK = re.compile(r"\[\[([^\[\]|(,\n]*+)[^\[\]|\n]*+\|\]\]")
@@ -31,13 +32,13 @@ _VARIANTS = re.compile(
 _EMPHASIS = re.compile("''+")
 _APOSTROPHE_AND_ITALIC = re.compile(r"'''(?<=[^\s']''')(?=\w)")
 _ENTITY = re.compile(r"&(?:amp;(?=nbsp;))?(#\d{1,8};|#[xX][0-9a-fA-F]{1,6};|[A-Za-z][A-Za-z0-9]{1,31};)")
-_INVISIBLE = "\u00ad\u200e\u200f\ufeff"
 
 
 def resolve_links_and_tags(text: str) -> str:
     """Replace each link by its label, and drop tags but not what they enclose."""
     if "<" in text:
         text = _TAG.sub(lambda tag: _TAG_LEAVES[tag.lastgroup], _EXPONENT.sub("^", text))
+        text = _UNFINISHED_REFERENCE.sub(" ", text)
     if "|]]" in text:
         text = _PIPE_TRICK.sub(lambda link: link[1].rstrip(), text)
     text = _LINK_TARGET.sub("", text).replace("]]", "")
@@ -47,12 +48,12 @@ def resolve_links_and_tags(text: str) -> str:
 
 
 def drop_switches(text: str) -> str:
-    """Remove instructions to the wiki (`__NOTOC__`, script variants) and stray ends of templates."""
+    """Remove instructions to the wiki (`__NOTOC__`, script variants) and ends that nothing opened."""
     if "_" in text:
         text = _SWITCH.sub(lambda word: word[0] if word[0] != word[0].upper() else "", text)
     if "}" in text:
-        text = _VARIANTS.sub(_first_variant, text).replace("}}", "")
-    return text
+        text = _VARIANTS.sub(_first_variant, text).replace("}}", "").replace("|}", "")
+    return text.replace("-->", "") if ">" in text else text
 
 
 def _first_variant(variants: re.Match[str]) -> str:
@@ -70,11 +71,7 @@ def drop_emphasis(line: str) -> str:
 
 
 def decode_entities(text: str) -> str:
-    if "&" in text:
-        text = _ENTITY.sub(_decode_entity, text)
-    for character in _INVISIBLE:
-        text = text.replace(character, "")
-    return text
+    return _ENTITY.sub(_decode_entity, text) if "&" in text else text
 
 
 def _decode_entity(entity: re.Match[str]) -> str:

@@ -4,7 +4,7 @@ import re
 from functools import cache
 from itertools import accumulate
 
-MAX_NESTING = 40
+MAX_NESTING = 30  # within what mwparserfromhell's tokenizer follows
 
 # In each pattern, group 1 marks an opening and group 2 a closing. Any other match is a barrier that
 # nothing stays open across, so that a stray closing far below cannot swallow the sections between.
@@ -14,7 +14,7 @@ TEMPLATE = re.compile(r"\{\{()|\}\}()")
 LINK = re.compile(rf"\[\[()|\]\]()|{_HEADING}")
 TABLE = re.compile(rf"{TABLE_START}()|\n[ \t\x01]*+\|\}}(?!\}})()|{_HEADING}")
 
-_PARAGRAPH_END = re.compile(r"\n[ \t]*+\n|\n==|\Z")
+_PARAGRAPH_END = re.compile(r"\n[ \t]*+\n|\n==")
 _FIELD_LINES = re.compile(r"[^\n]*+(?:\n(?:[ \t]*+[|!}*]|[\w \t]{1,40}+=)[^\n]*+)*+")
 _NOT_BRACES = bytes(set(range(256)) - set(b"{}"))
 
@@ -50,22 +50,20 @@ class Pairs:
                 self._ends[opened.pop()] = token.end()
                 if opened:
                     continue
-            self._scanned = token.end()
+            self._scanned = token.start() + 1
             return
         self._scanned = len(self._text)
 
 
-def paragraph_end(text: str, start: int) -> int:
-    end = _PARAGRAPH_END.search(text, start)
-    assert end is not None
-    return end.start()
+def paragraph_end(text: str, start: int, stop: int) -> int:
+    end = _PARAGRAPH_END.search(text, start, stop)
+    return end.start() if end else stop
 
 
-def fields_end(text: str, start: int) -> int:
+def fields_end(text: str, start: int, stop: int) -> int:
     """The end of the line at `start`, and of the lines after it that look like fields or table rows."""
-    fields = _FIELD_LINES.match(text, start)
-    assert fields is not None
-    return fields.end()
+    fields = _FIELD_LINES.match(text, start, stop)
+    return fields.end() if fields else start
 
 
 def is_too_nested(text: str) -> bool:

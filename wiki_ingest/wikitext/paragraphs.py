@@ -2,66 +2,89 @@
 
 import re
 from collections.abc import Container, Iterable, Iterator
+from enum import Enum, auto
 
 from wiki_ingest.rules import Rules
 from wiki_ingest.wikitext.holes import HOLE, mend
 from wiki_ingest.wikitext.inline import decode_entities, drop_emphasis, drop_switches, resolve_links_and_tags
 
 _BLANK = f" \t\r{HOLE}"
-_LIST_MARKS = "*#:;"
+_LINE_MARKS = "=*#:;-"
+_ALL_ITALIC = re.compile(rf"''(?!').*''[.{_BLANK}]*+")
 # The rows of a table that a template opened, with any lines between them in the same paragraph.
 _ROW = rf"[ \t{HOLE}]*+[|!][^\n]*+"
 _LOOSE_ROWS = re.compile(rf"\n{_ROW}(?:\n(?:[^\n]++\n)*?{_ROW})*+")
+_INVISIBLE = re.compile("[\u00ad\u200e\u200f\ufeff]")
 _HAS_WORD = re.compile(r"\w")
+
+
+class _Kind(Enum):
+    PARAGRAPH = auto()
+    HEADING = auto()
+    ITEM = auto()
+    ASIDE = auto()  # indented and all in italics
 
 
 def paragraphs(passages: Iterable[str], rules: Rules, end_sections: Container[str]) -> Iterator[str]:
     """The paragraphs that the rules keep, without sections such as "References" and "See also"."""
     skipped_level = 0
+    section_is_empty = True
     for passage in passages:
-        for level, is_item, line in _blocks(passage):
-            if level:
+        for kind, line in _blocks(passage):
+            if kind is _Kind.HEADING:
                 if rules.lead_only:
                     return
+                level = min(len(line) - len(line.lstrip("=")), len(line) - len(line.rstrip("=")))
+                heading = _finish(line.strip("="))
                 if not skipped_level or level <= skipped_level:
-                    skipped_level = level if _finish(line).lower() in end_sections else 0
-            if skipped_level or (level and not rules.keep_headings) or (is_item and not rules.keep_lists):
+                    skipped_level = level if heading.lower() in end_sections else 0
+                if heading and rules.keep_headings and not skipped_level:
+                    yield heading
+                section_is_empty = True
+                continue
+            # An aside that opens a section points elsewhere ("For other uses…"); a later one quotes.
+            is_hatnote = kind is _Kind.ASIDE and section_is_empty
+            if skipped_level or is_hatnote or (kind is _Kind.ITEM and not rules.keep_lists):
                 continue
             paragraph = _finish(line)
             if _HAS_WORD.search(paragraph):
+                section_is_empty = False
                 yield paragraph
 
 
-def _blocks(passage: str) -> Iterator[tuple[int, bool, str]]:
-    """Each heading, list item and paragraph: its level if a heading, whether it is an item, and its text."""
+def _blocks(passage: str) -> Iterator[tuple[_Kind, str]]:
     text = drop_switches(resolve_links_and_tags(_LOOSE_ROWS.sub("\n", "\n" + passage)))
     lines: list[str] = []
-    for line in text.split("\n"):
+    for line in [*text.split("\n"), ""]:
         bare = line.strip(_BLANK)
-        is_heading = bare.startswith("=") and bare.endswith("=")
-        is_item = bare.startswith(("*", "#")) or line.startswith((":", ";"))
-        if bare and not (is_heading or is_item or bare.startswith("----")):
+        block = _line_apart(line, bare) if bare and bare[0] in _LINE_MARKS else None
+        if bare and not block:
             lines.append(line)
             continue
         if lines:
-            yield 0, False, " ".join(lines)
+            yield _Kind.PARAGRAPH, " ".join(lines)
             lines = []
-        if is_heading:
-            yield (
-                min(len(bare) - len(bare.lstrip("=")), len(bare) - len(bare.rstrip("="))),
-                False,
-                bare.strip("="),
-            )
-        elif is_item:
-            # An indented line is usually a quotation, which is prose.
-            item = line.lstrip(_BLANK)
-            words = item.lstrip(_LIST_MARKS + " ")
-            yield 0, bool(item.removesuffix(words).strip(": ")), words
-        elif bare:
-            yield 0, False, bare.lstrip("-")
-    if lines:
-        yield 0, False, " ".join(lines)
+        if block:
+            yield block
+
+
+def _line_apart(line: str, bare: str) -> tuple[_Kind, str] | None:
+    """A line that is not part of the paragraph around it."""
+    if bare.startswith("=") and bare.endswith("="):
+        return _Kind.HEADING, bare
+    if bare.startswith("----"):
+        return _Kind.PARAGRAPH, bare.lstrip("-")
+    if not (bare.startswith(("*", "#")) or line.startswith((":", ";"))):
+        return None
+    item = line.lstrip(_BLANK)
+    words = item.lstrip("*#:; ")
+    if item.removesuffix(words).strip(": "):
+        return _Kind.ITEM, words
+    return _Kind.ASIDE if _ALL_ITALIC.fullmatch(words) else _Kind.PARAGRAPH, words
 
 
 def _finish(line: str) -> str:
-    return " ".join(decode_entities(mend(drop_emphasis(line))).split())
+    line = decode_entities(mend(drop_emphasis(line)))
+    if line.isprintable() and "  " not in line:  # then it has no space but plain, single ones
+        return line.strip()
+    return " ".join(_INVISIBLE.sub("", line).split())

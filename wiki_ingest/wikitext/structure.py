@@ -64,13 +64,16 @@ class _Scanner:
                     pieces, size, kept_from = [], 0, at
                 continue
             if kind == "tag":
-                shown, position = HOLE, self._tag_end(token)
+                shown, position = HOLE, self._tag_end(token, stop)
             elif kind == "template":
                 shown, position = self._template(token, stop, in_template)
             elif kind == "table":
-                shown, position = "\n\n", self._tables.end(at) or fields_end(text, at)
+                shown, position = "\n\n", self._tables.end(at) or fields_end(text, at, stop)
             elif self._is_hidden_link(token):
-                shown, position = HOLE, self._with_extra("]", self._links.end(at) or fields_end(text, at))
+                shown, position = (
+                    HOLE,
+                    self._with_extra("]", self._links.end(at) or fields_end(text, at, stop)),
+                )
             else:
                 continue
             pieces += text[kept_from:at], shown
@@ -79,20 +82,20 @@ class _Scanner:
         pieces.append(text[kept_from:stop])
         yield "".join(pieces)
 
-    def _tag_end(self, token: re.Match[str]) -> int:
+    def _tag_end(self, token: re.Match[str], stop: int) -> int:
         if token[0].endswith("/>"):
             return token.end()
         name = token["tag"].lower()
         if name not in self._tags:
             self._tags[name] = Pairs(self._text, tag_pair(name))
-        return self._tags[name].end(token.start()) or paragraph_end(self._text, token.end())
+        return self._tags[name].end(token.start()) or paragraph_end(self._text, token.end(), stop)
 
     def _template(self, token: re.Match[str], stop: int, in_template: bool) -> tuple[str, int]:
         """What a template leaves in the text, and where it ends."""
         start = token.start()
         end = self._templates.end(start)
         if end is None:
-            return HOLE, fields_end(self._text, start)
+            return HOLE, fields_end(self._text, start, stop)
         if end > stop or not self._renderer.knows(token["template"]):
             return HOLE, end if in_template else self._with_extra("}", end)
         call = "{{" + "".join(self.scan(start + 2, end - 2, in_template=True)) + "}}"

@@ -43,7 +43,7 @@ class TemplateTable:
             self._lay_over(tomllib.loads(user_table), language)
         except ValueError as error:
             raise DumpError(
-                f'The table of templates cannot be used: {error}. Write each line like "my unit" = "{{1}} {{2}}".'
+                f'The table of templates cannot be used: {error}. A line is like "name" = "{{1}} {{2}}".'
             ) from error
         self._prefixes = sorted(
             (key[:-1] for key in self._entries if key.endswith("*")), key=len, reverse=True
@@ -69,7 +69,7 @@ class TemplateTable:
                 self._entries |= entries
 
     def _compile(self, section: dict[str, Any]) -> dict[str, Entry]:
-        entries = {}
+        entries: dict[str, Entry] = {}
         for names, value in section.items():
             patterns = value if isinstance(value, list) else [value]
             if not all(isinstance(pattern, str) for pattern in patterns):
@@ -93,6 +93,8 @@ class TemplateTable:
     def _field(self, name: str, style: str | None) -> _Field:
         if not name:
             raise ValueError("{} needs the number or name of an argument")
+        if name.startswith("@") and name not in _COMPUTED:
+            raise ValueError(f"{{{name}}} is not one of {', '.join(_COMPUTED)}")
         if style not in ("", "month"):
             raise ValueError(f"the only style is {{{name}:month}}, not {{{name}:{style}}}")
         value = _COMPUTED.get(name) or (lambda arguments: arguments.get(name))
@@ -127,10 +129,24 @@ def _quantity(arguments: Arguments) -> str:
     return text
 
 
+def _coordinates(arguments: Arguments) -> str:
+    """What `coord` shows in a sentence, such as "35°55′N 9°25′W"; nothing if it shows only by the title."""
+    if arguments.get("display") in ("t", "title"):
+        return ""
+    text, marks = "", iter("°′″")
+    for value in _unnamed(arguments):
+        if value in ("N", "S", "E", "W"):
+            text, marks = f"{text}{value} ", iter("°′″")
+        elif _NUMBER.fullmatch(value):
+            text += value + next(marks, "")
+    return text.rstrip() if text.endswith(" ") else ", ".join(filter(_NUMBER.fullmatch, _unnamed(arguments)))
+
+
 _COMPUTED: dict[str, _Field] = {
     "@all": lambda arguments: " ".join(_unnamed(arguments)),
     "@joined": lambda arguments: "".join(_unnamed(arguments)),
     "@list": lambda arguments: ", ".join(_unnamed(arguments)),
     "@last": lambda arguments: "".join(_unnamed(arguments)[-1:]),
     "@quantity": _quantity,
+    "@coordinates": _coordinates,
 }

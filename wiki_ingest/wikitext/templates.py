@@ -4,7 +4,8 @@ import re
 from collections.abc import Iterable
 from functools import lru_cache
 
-from mwparserfromhell.parser import CTokenizer, tokens
+from mwparserfromhell.parser import tokens
+from mwparserfromhell.parser._tokenizer import CTokenizer
 
 from wiki_ingest.languages import language_facts
 from wiki_ingest.wikitext.holes import HOLE
@@ -13,6 +14,7 @@ from wiki_ingest.wikitext.names import template_key
 from wiki_ingest.wikitext.table import Arguments, Entry, TemplateTable
 
 _LINE_BREAK = re.compile(r"\n[*#:;]*+")
+_LINK = re.compile(r"\[[^\[\]{}]*+\]")
 _LONE_BRACE = re.compile(r"\{\{|\}\}|([{}])")
 # The tokenizer backtracks over whatever is unclosed, so it is given nothing that could be.
 _DEFUSED = {ord(character): f"&#{ord(character)};" for character in "<["} | {0: None}
@@ -35,6 +37,7 @@ class TemplateRenderer:
 
     def render(self, call: str) -> str:
         """The text of one whole call, in which only other known templates are nested."""
+        call = _LINK.sub(lambda link: link[0].replace("=", "&#61;"), call)  # which names no argument
         call = _LINE_BREAK.sub(" ", resolve_links_and_tags(call)).translate(_DEFUSED)
         call = _LONE_BRACE.sub(lambda brace: f"&#{ord(brace[1])};" if brace[1] else brace[0], call)
         text = self._render_tokens(CTokenizer().tokenize(call, 0, True))

@@ -25,7 +25,7 @@ def hide_verbatim(text: str) -> str:
         if start[1] is None:
             close = text.find("-->", cursor) if comments_close else -1
             comments_close = close >= 0
-            cursor = close + 3 if comments_close else paragraph_end(text, cursor)
+            cursor = close + 3 if comments_close else paragraph_end(text, cursor, len(text))
             kept.append(HOLE)
             continue
         name = start[1].lower()
@@ -38,6 +38,6 @@ def hide_verbatim(text: str) -> str:
             cursor = end or cursor
         else:
             kept.append(HOLE)
-            cursor = end or paragraph_end(text, cursor)
+            cursor = end or paragraph_end(text, cursor, len(text))
     kept.append(text[cursor:])
     return "".join(kept)
