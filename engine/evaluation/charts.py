@@ -1,6 +1,6 @@
 """The figures, as Vega-Lite specifications.
 
-Users' labels go in only as data, and come in the data's order: a `sort` list would be compiled into code.
+Users' labels go in only as data: a `sort` list of them would be compiled into code.
 """
 
 import math
@@ -70,6 +70,10 @@ def _amount(field: str, title: str | None = None, **more: Any) -> Record:
 
 def _name(field: str, title: str | None = None, **more: Any) -> Record:
     return {"field": field, "type": "nominal", "title": title, **more}
+
+
+def _panels(field: str) -> Record:
+    return _name(field, sort={"field": "place", "op": "min"})
 
 
 def _layer(mark: str, encoding: Record | None = None, **style: Any) -> Chart:
@@ -159,7 +163,8 @@ def _against_dimensions(evaluation: Evaluation, study: Study) -> Chart | None:
     swept = sorted(axis for axis, found in values.items() if len(found) > 1)
     by_channel = {"color": swept[:1], "strokeDash": swept[1:]}
     rows = [
-        {"condition": model.condition, "model": model.label, "dims": model.axes["dims"], "r": r}
+        {"condition": model.condition, "place": panels.index(model.condition)}
+        | {"model": model.label, "dims": model.axes["dims"], "r": r}
         | {
             channel: ", ".join(str(model.axes.get(axis, "–")) for axis in axes)
             for channel, axes in by_channel.items()
@@ -186,7 +191,7 @@ def _against_dimensions(evaluation: Evaluation, study: Study) -> Chart | None:
     columns = 2 if len(panels) == 4 else min(len(panels), 3)
     return {
         "data": {"values": rows},
-        "facet": _name("condition", sort=None),
+        "facet": _panels("condition"),
         "columns": columns,
         "spec": {
             "width": min(640, 810 // columns),
@@ -253,8 +258,8 @@ def _heat_map(study: Study, label: str) -> Chart | None:
     order = ids[_like_beside_like(np.where(is_rated, study.ratings[pair], np.nanmin(study.ratings)))].tolist()
     (down, across), cells = np.nonzero(is_rated), pair[is_rated]
     rows = [
-        {"panel": panel, **row}
-        for panel, values in panels.items()
+        {"panel": panel, "place": place, **row}
+        for place, (panel, values) in enumerate(panels.items())
         for row in records(a=ids[down], b=ids[across], value=values[cells], z=z_scores(values)[cells])
     ]
     axis = {
@@ -278,7 +283,7 @@ def _heat_map(study: Study, label: str) -> Chart | None:
     }
     return {
         "data": {"values": rows},
-        "facet": {"column": _name("panel", sort=None)},
+        "facet": {"column": _panels("panel")},
         "spec": {"width": 430, "height": 430, **_layer("rect", encoding)},
     }
 
@@ -295,9 +300,9 @@ def _between_models(study: Study, labels: list[str]) -> Chart | None:
         return None
     scores = study.scores.of(labels)
     rows = [
-        {"a": label, "b": labels[other], "r": r}
-        for place, label in enumerate(labels)
-        for other, r in enumerate(pearson(scores[place], scores[:place]).tolist())
+        {"a": label, "b": other, "r": r}
+        for label, own in zip(labels, scores, strict=True)
+        for other, r in zip(labels, pearson(own, scores).tolist(), strict=True)
     ]
     axis = {"ticks": False, "domain": False, "labelLimit": 320, "labelPadding": 6}
     place = {
