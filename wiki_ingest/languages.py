@@ -18,6 +18,7 @@ class LanguageFacts:
     template_namespaces: frozenset[str]
     redirect: re.Pattern[str]
     end_sections: frozenset[str]
+    source_sections: frozenset[str]
     months: tuple[str, ...]
     templates: dict[str, re.Pattern[str]]  # by the kind of page that they mark
     not_kind_templates: re.Pattern[str]
@@ -44,6 +45,7 @@ def language_facts(language: str | None) -> LanguageFacts:
         template_namespaces=frozenset(ours("template")),
         redirect=re.compile(rf"\s*+#(?:{keywords})\s*+:?\s*+\[\[:?(?P<target>[^\[\]|#]*)", re.IGNORECASE),
         end_sections=frozenset(ours("end_sections")),
+        source_sections=frozenset(ours("source_sections")),
         months=tuple(next(table["months"] for table in own if "months" in table)),
         templates={kind: any_of(ours(f"{kind}_templates")) for kind in ("disambiguation", "list", "stub")},
         not_kind_templates=any_of(ours("not_kind_templates")),

@@ -33,7 +33,9 @@ def test_case(case):
         ("{{nowrap|1=a = b}} {{nowrap|[[Mass–energy equivalence|E=mc2]]}}", "a = b E=mc2"),
         ("''Time''{{'s}} a{{!}}b", "Time's a|b"),
         ("a {{{1|x}}} b {{box|<math>{{</math>}} c", "a b c"),
+        ("Still open {{as of|2019|lc=y}}", "Still open as of 2019"),
         # Links
+        ("[[Media:a.png|a plan]] [[commons:b.jpg|a photo]]", "a plan a photo"),
         ("[[wikt:sow]] [[:de:Haus]] [[Paris (band)|]] [[CSI: Miami]]", "sow Haus Paris CSI: Miami"),
         ("[[File:a.png|b [http://c d]]]e [[Nuotrauka:f.JPG|g]]", "e"),
         ("[//a.org b] and [sic] [1]", "b and [sic] [1]"),
@@ -49,12 +51,16 @@ def test_case(case):
         ("A (French: {{IPA|a}}; born 1900, {{x}}) b", "A (born 1900) b"),
         ("A (B ({{x}})) c {{x}}, d, {{x}}, e {{x}}.", "A (B) c, d, e."),
         ("東京（{{audio|a}}）は", "東京は"),
+        ("A (&nbsp;{{x}}) b (1&nbsp;m&nbsp;{{x}}) c ({{x}} – born 1)", "A b (1 m) c (born 1)"),
         # Lines
+        ("!Kung is a language.\n\n!Head\n|-\n|cell", "!Kung is a language."),
         ("a\nb\n\nc\n----\nd", "a b\nc\nd"),
         (":''For the city, see [[B]].''\nA wrote:\n:''Go.''", "A wrote:\nGo."),
         ("a\n==References==\n* b\n===Books===\nc\n==Legacy==<!-- d -->\ne", "a\ne"),
+        ("==Sources==\nTwo sagas survive.\n* Smith, 1990\n==Cast==\n* Ann", "Two sagas survive.\nAnn"),
         # What is never closed costs no more than its paragraph.
         ("a<ref>b\n\nc<ref>d</ref> e", "a\nc e"),
+        ("a<ref name=b / > c<REF>d</ref > e", "a c e"),
         ("a <math>b\n\nc <math>d</math> e", "a\nc e"),
         ("a {{lang|fr|b\n\nc {{x}} d", "a\nc d"),
         ("{{Infobox\nname = a |\nsize = b\nThe town {{x}} is old.", "The town is old."),

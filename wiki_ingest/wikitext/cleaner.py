@@ -72,7 +72,7 @@ class Markup:
         cleaner = self._cleaner
         remaining = passages(self._text, cleaner.hidden_prefixes, cleaner.renderer)
         kept, words = [], 0
-        for paragraph in paragraphs(remaining, cleaner.rules, cleaner.facts.end_sections):
+        for paragraph in paragraphs(remaining, cleaner.rules, cleaner.facts):
             kept.append(paragraph)
             if words_needed is not None and (words := words + count_folded_words(paragraph)) >= words_needed:
                 break

@@ -43,7 +43,7 @@ def _mend_brackets(brackets: re.Match[str]) -> str:
     if not kept:
         return HOLE
     inside = kept[0][1] + "".join(separator + item for separator, item in kept[1:])
-    return whole[0] + inside.strip(f" {HOLE}") + whole[-1]
+    return whole[0] + inside.removeprefix(f"{HOLE} – ").strip(f" \xa0{HOLE}") + whole[-1]
 
 
 def _close_up(line: str) -> str:

@@ -4,6 +4,7 @@ import re
 from functools import cache
 from itertools import accumulate
 
+SELF_CLOSING = ("/>", "/ >")
 MAX_NESTING = 30  # within what mwparserfromhell's tokenizer follows
 
 # In each pattern, group 1 marks an opening and group 2 a closing. Any other match is a barrier that
@@ -21,7 +22,7 @@ _NOT_BRACES = bytes(set(range(256)) - set(b"{}"))
 
 @cache
 def tag_pair(name: str, *, within_section: bool = True) -> re.Pattern[str]:
-    tags = rf"<(?i:{name}(?:\s[^<>]*+)?(?<!/)>()|/{name}\s*+>())"
+    tags = rf"<(?i:{name}(?:\s[^<>]*+)?(?<!/)(?<!/ )>()|/{name}\s*+>())"
     return re.compile(f"{tags}|{_HEADING}" if within_section else tags)
 
 

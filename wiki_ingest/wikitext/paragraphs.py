@@ -1,9 +1,10 @@
 """From passages to finished paragraphs: headings, lists and the lines between them."""
 
 import re
-from collections.abc import Container, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from enum import Enum, auto
 
+from wiki_ingest.languages import LanguageFacts
 from wiki_ingest.rules import Rules
 from wiki_ingest.wikitext.holes import HOLE, mend
 from wiki_ingest.wikitext.inline import decode_entities, drop_emphasis, drop_switches, resolve_links_and_tags
@@ -13,7 +14,8 @@ _LINE_MARKS = "=*#:;-"
 _ALL_ITALIC = re.compile(rf"''(?!').*''[.{_BLANK}]*+")
 # The rows of a table that a template opened, with any lines between them in the same paragraph.
 _ROW = rf"[ \t{HOLE}]*+[|!][^\n]*+"
-_LOOSE_ROWS = re.compile(rf"\n{_ROW}(?:\n(?:[^\n]++\n)*?{_ROW})*+")
+_NOT_A_ROW = r"![A-Z][^\n]*+(?:\n\n|\n?\Z)"  # a paragraph that starts with a name such as !Kung
+_LOOSE_ROWS = re.compile(rf"\n(?!{_NOT_A_ROW}){_ROW}(?:\n(?:[^\n]++\n)*?{_ROW})*+")
 _INVISIBLE = re.compile("[\u00ad\u200e\u200f\ufeff]")
 _HAS_WORD = re.compile(r"\w")
 
@@ -25,9 +27,10 @@ class _Kind(Enum):
     ASIDE = auto()  # indented and all in italics
 
 
-def paragraphs(passages: Iterable[str], rules: Rules, end_sections: Container[str]) -> Iterator[str]:
+def paragraphs(passages: Iterable[str], rules: Rules, facts: LanguageFacts) -> Iterator[str]:
     """The paragraphs that the rules keep, without sections such as "References" and "See also"."""
     skipped_level = 0
+    keep_lists = rules.keep_lists
     section_is_empty = True
     for passage in passages:
         for kind, line in _blocks(passage):
@@ -37,14 +40,15 @@ def paragraphs(passages: Iterable[str], rules: Rules, end_sections: Container[st
                 level = min(len(line) - len(line.lstrip("=")), len(line) - len(line.rstrip("=")))
                 heading = _finish(line.strip("="))
                 if not skipped_level or level <= skipped_level:
-                    skipped_level = level if heading.lower() in end_sections else 0
+                    skipped_level = level if heading.lower() in facts.end_sections else 0
                 if heading and rules.keep_headings and not skipped_level:
                     yield heading
+                keep_lists = rules.keep_lists and heading.lower() not in facts.source_sections
                 section_is_empty = True
                 continue
             # An aside that opens a section points elsewhere ("For other uses…"); a later one quotes.
             is_hatnote = kind is _Kind.ASIDE and section_is_empty
-            if skipped_level or is_hatnote or (kind is _Kind.ITEM and not rules.keep_lists):
+            if skipped_level or is_hatnote or (kind is _Kind.ITEM and not keep_lists):
                 continue
             paragraph = _finish(line)
             if _HAS_WORD.search(paragraph):
@@ -84,7 +88,7 @@ def _line_apart(line: str, bare: str) -> tuple[_Kind, str] | None:
 
 
 def _finish(line: str) -> str:
-    line = decode_entities(mend(drop_emphasis(line)))
+    line = mend(decode_entities(drop_emphasis(line)))
     if line.isprintable() and "  " not in line:  # then it has no space but plain, single ones
         return line.strip()
     return " ".join(_INVISIBLE.sub("", line).split())

@@ -7,6 +7,7 @@ from wiki_ingest.wikitext.holes import HOLE
 from wiki_ingest.wikitext.inline import SISTER_PROJECTS
 from wiki_ingest.wikitext.pairs import (
     LINK,
+    SELF_CLOSING,
     TABLE,
     TABLE_START,
     TEMPLATE,
@@ -26,8 +27,11 @@ _TOKEN = re.compile(
     rf"|{TABLE_START}(?P<table>)"
     r"|\n(?=[\n=])(?P<pause>)"
 )
-_FILE_NAME = re.compile(
-    r"[^\[\]|\n]{1,300}\.(?:jpe?g|png|svg|gif|tiff?|webp|og[gva]|webm)\s*+[|\]]", re.IGNORECASE
+# A picture under a name for the file namespace that neither the data nor the dump's header lists.
+_PICTURE = re.compile(
+    rf"\[\[(?!(?:media|{SISTER_PROJECTS}):)[^\[\]|\n]{{1,300}}"
+    r"\.(?:jpe?g|png|svg|gif|tiff?|webp|ogv|webm)\s*+[|\]]",
+    re.IGNORECASE,
 )
 _OTHER_LANGUAGE = re.compile(
     rf"\[\[ ?(?!(?:{SISTER_PROJECTS}):)(?:[a-z]{{2,3}}(?:-[a-z]+)*|simple):[^\[\]|\n]*+\]\]"
@@ -83,7 +87,7 @@ class _Scanner:
         yield "".join(pieces)
 
     def _tag_end(self, token: re.Match[str], stop: int) -> int:
-        if token[0].endswith("/>"):
+        if token[0].endswith(SELF_CLOSING):
             return token.end()
         name = token["tag"].lower()
         if name not in self._tags:
@@ -106,7 +110,7 @@ class _Scanner:
         return (
             token["prefix"].replace("_", " ").strip().lower() in self._hidden_prefixes
             or _OTHER_LANGUAGE.match(self._text, token.start()) is not None
-            or _FILE_NAME.match(self._text, token.end()) is not None
+            or _PICTURE.match(self._text, token.start()) is not None
         )
 
     def _with_extra(self, bracket: str, end: int) -> int:

@@ -29,7 +29,7 @@ class Entry:
         """The first wording for which every argument is there."""
         for wording in self.wordings:
             pieces = [piece if isinstance(piece, str) else piece(arguments) for piece in wording]
-            if all(pieces):
+            if None not in pieces:
                 return "".join(filter(None, pieces))
         return None
 
@@ -87,22 +87,24 @@ class TemplateTable:
             if literal:
                 wording.append(literal)
             if name is not None:
-                wording.append(self._field(template_key(name), style))
+                wording.append(self._field(template_key(name), style or ""))
         return wording
 
-    def _field(self, name: str, style: str | None) -> _Field:
+    def _field(self, name: str, style: str) -> _Field:
         if not name:
             raise ValueError("{} needs the number or name of an argument")
         if name.startswith("@") and name not in _COMPUTED:
             raise ValueError(f"{{{name}}} is not one of {', '.join(_COMPUTED)}")
-        if style not in ("", "month"):
-            raise ValueError(f"the only style is {{{name}:month}}, not {{{name}:{style}}}")
-        value = _COMPUTED.get(name) or (lambda arguments: arguments.get(name))
-        return (lambda arguments: self._month(value(arguments))) if style else value
+        styles: dict[str, Callable[[str], str]] = {"": str, "month": self._month, "if": lambda _: ""}
+        if style not in styles:
+            raise ValueError(f"the styles are {{{name}:month}} and {{{name}:if}}, not {{{name}:{style}}}")
+        find = _COMPUTED.get(name) or (lambda arguments: arguments.get(name))
+        write = styles[style]
+        return lambda arguments: write(value) if (value := find(arguments)) else None
 
-    def _month(self, value: str | None) -> str | None:
-        is_number = value and len(value) <= 2 and value.isdecimal() and 1 <= int(value) <= 12
-        return self._months[int(value) - 1] if value and is_number else value
+    def _month(self, value: str) -> str:
+        is_number = len(value) <= 2 and value.isdecimal() and 1 <= int(value) <= 12
+        return self._months[int(value) - 1] if is_number else value
 
 
 def _unnamed(arguments: Arguments) -> list[str]:

@@ -3,7 +3,7 @@
 import re
 
 from wiki_ingest.wikitext.holes import HOLE
-from wiki_ingest.wikitext.pairs import Pairs, paragraph_end, tag_pair
+from wiki_ingest.wikitext.pairs import SELF_CLOSING, Pairs, paragraph_end, tag_pair
 
 _TAGS = (
     "nowiki|pre|math|chem|ce|source|syntaxhighlight|timeline|score|graph|hiero|mapframe|maplink"
@@ -31,7 +31,7 @@ def hide_verbatim(text: str) -> str:
         name = start[1].lower()
         if name not in tags:
             tags[name] = Pairs(text, tag_pair(name, within_section=False))
-        end = cursor if start[0].endswith("/>") else tags[name].end(start.start())
+        end = cursor if start[0].endswith(SELF_CLOSING) else tags[name].end(start.start())
         if name == "nowiki" or (end and " inline" in start[0] and name in ("source", "syntaxhighlight")):
             content = text[cursor : end or cursor].rpartition("<")[0]
             kept.append(_NOTHING + content.translate(_AS_ENTITIES))
