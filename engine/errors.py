@@ -9,6 +9,10 @@ class UserError(ValueError):
     """A mistake in the input or the settings. The message names the cause and the next step."""
 
 
+class GateError(Exception):
+    """A job's new version is not good enough to become the current one."""
+
+
 def did_you_mean(word: str, choices: Iterable[str]) -> str:
     """A sentence that names the choice nearest to a word."""
     nearest = difflib.get_close_matches(word, list(choices), n=1, cutoff=0)

@@ -64,7 +64,9 @@ def which_reach(_: Any, values: Any, start: Any, floor: Any) -> Any:
     """A bit for each of `values[start : start + 64]`, set where the value is at least `floor`."""
 
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        block = builder.load(vector_at(context, builder, signature.args[0], *arguments[:2], 64), align=4)
+        block = builder.load(
+            vector_at(context, builder, signature.args[0], arguments[0], arguments[1], 64), align=4
+        )
         reached = builder.fcmp_ordered(">=", block, repeated(builder, arguments[2], 64))
         return builder.bitcast(reached, ir.IntType(64))
 

@@ -11,7 +11,7 @@ _LAST_PLACE = np.uint64(0xFFFFFFFF)
 
 
 class Best:
-    """Each query's best documents so far. One number holds a score and, to break ties, a place: the earlier wins."""
+    """Each query's best so far. A key holds a score and, to break ties, a place: the earlier wins."""
 
     def __init__(self, queries: int, top: int) -> None:
         self.top = top
@@ -69,7 +69,7 @@ def keep_best(
 @kernel
 def _move_largest_first(keys: Array, count: int) -> np.uint64:
     """Quickselect for distinct keys, without branches to mispredict. Returns the least of those moved."""
-    low, high, random = 0, len(keys) - 1, np.uint64(len(keys))
+    low, high, random = np.int64(0), np.int64(len(keys) - 1), np.uint64(len(keys))
     while low < high:
         random = random * np.uint64(6364136223846793005) + np.uint64(1)
         chosen = low + np.int64((random >> _PLACE_BITS) * np.uint64(high - low + 1) >> _PLACE_BITS)

@@ -1,5 +1,7 @@
 """From word ids to each text's counts of terms."""
 
+from typing import NamedTuple
+
 import numpy as np
 
 from engine.kernels import kernel
@@ -11,10 +13,21 @@ from engine.work import Array
 FIXED_POINT = 2.0**24
 
 
-def count_terms(texts: Tokenised, term_of_word: Array, term_count: int, limit: int | None = None) -> Sparse:
-    """Texts × terms. With a limit, only each text's first so many terms count."""
-    lookup = np.array(term_of_word, np.int32)
-    return Sparse.of(*_count(texts.tokens, texts.offsets, lookup, term_count, limit or 1 << 62), term_count)
+class Cut(NamedTuple):
+    """How many of each text's first terms, and of its first running words, count. None is all of them."""
+
+    terms: int | None = None
+    words: int | None = None
+
+
+WHOLE = Cut()
+
+
+def count_terms(texts: Tokenised, term_of_word: Array, term_count: int, cut: Cut = WHOLE) -> Sparse:
+    """Texts × terms."""
+    lookup, limits = np.array(term_of_word, np.int32), (min(limit or 1 << 40, 1 << 40) for limit in cut)
+    offsets, columns, counts = _count(texts.tokens, texts.offsets, lookup, term_count, *limits)
+    return Sparse.of(offsets, columns, counts, term_count)
 
 
 def term_statistics(counts: Sparse) -> dict[str, Array]:
@@ -24,7 +37,7 @@ def term_statistics(counts: Sparse) -> dict[str, Array]:
 
 @kernel
 def _count(
-    tokens: Array, offsets: Array, term_of_word: Array, term_count: int, limit: int
+    tokens: Array, offsets: Array, term_of_word: Array, term_count: int, most_terms: int, most_words: int
 ) -> tuple[Array, ...]:
     row_offsets = np.zeros(len(offsets), np.int64)
     columns, counts = np.empty(len(tokens) + 1, np.uint32), np.empty(len(tokens) + 1, np.float32)
@@ -33,10 +46,10 @@ def _count(
     for text in range(len(offsets) - 1):
         # Both loops write first and decide after, since a branch here would be a coin toss.
         first = running = cells
-        for word in tokens[offsets[text] : offsets[text + 1]]:
+        for word in tokens[offsets[text] : offsets[text + 1]][:most_words]:
             columns[running] = term = term_of_word[word]
             running += np.uint64(term >= 0)
-            if np.int64(running - first) == limit:
+            if np.int64(running - first) == most_terms:
                 break
         for place in range(first, running):
             columns[cells] = column = columns[place]
@@ -51,8 +64,8 @@ def _count(
 @kernel
 def _column_sums(counts: Sparse) -> Array:
     small = np.zeros(256, np.int64)
-    for count in range(1, len(small)):
-        small[count] = count * np.log(count) * FIXED_POINT + 0.5
+    for tf in range(1, len(small)):
+        small[tf] = tf * np.log(tf) * FIXED_POINT + 0.5
     sums = np.zeros((counts.width, 3), np.int64)
     for cell in range(len(counts.columns)):
         column, count = counts.columns[cell], np.int64(counts.values[cell])

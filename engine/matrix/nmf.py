@@ -1,7 +1,7 @@
 """Sparse non-negative matrix factorisation, A ≈ W Hᵀ, by alternating least squares.
 
-A pass solves for each document's row of W, adds its share of Aᵀ W and Wᵀ W, and forgets it. So nothing is held
-for each document, and passes add up over blocks like the SVD's.
+A pass solves for each document's row of W, adds its share of Aᵀ W and Wᵀ W, and forgets it. So nothing is
+held for each document, and passes add up over blocks like the SVD's.
 """
 
 import logging
@@ -92,7 +92,8 @@ def _pass(l1: float, blocks: Sequence[Rows], terms: Array) -> Array:
         def solve(span: slice, matrix: Sparse = matrix) -> Sparse:
             targets = matrix.rows(np.arange(span.start, span.stop)).times(terms) - np.float32(l1)
             _solve(targets, inner, weights := np.zeros_like(targets), _DOCUMENT_SWEEPS)
-            return Sparse.of(*_nonzeros(weights), k)
+            offsets, factors, values = _nonzeros(weights)
+            return Sparse.of(offsets, factors, values, k)
 
         weights = Sparse.stacked(list(in_threads(solve, slices(matrix.height, _ROWS_AT_ONCE))))
         threads = thread_budget()

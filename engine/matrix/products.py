@@ -48,7 +48,7 @@ def product(matrix: Sparse, tiles: Array) -> Array:
     return result
 
 
-class _Lanes(types.Type):  # type: ignore[misc]
+class _Lanes(types.Type):
     """One row of a tile, held in vector registers."""
 
 
@@ -71,7 +71,9 @@ def _add_from(_: Any, lanes: Any, scale: Any, tile: Any, start: Any) -> Any:
     """`lanes + scale * tile.flat[start : start + 64]`"""
 
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        row = builder.load(vector_at(context, builder, signature.args[2], *values[2:], LANES), align=4)
+        row = builder.load(
+            vector_at(context, builder, signature.args[2], values[2], values[3], LANES), align=4
+        )
         return _plus_scaled(builder, values[0], values[1], row)
 
     return _LANES_TYPE(_LANES_TYPE, types.float32, tile, types.intp), emit
@@ -82,7 +84,7 @@ def _add_to(_: Any, lanes: Any, scale: Any, tile: Any, start: Any) -> Any:
     """`tile.flat[start : start + 64] += scale * lanes`"""
 
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> None:
-        row = vector_at(context, builder, signature.args[2], *values[2:], LANES)
+        row = vector_at(context, builder, signature.args[2], values[2], values[3], LANES)
         builder.store(_plus_scaled(builder, builder.load(row, align=4), values[1], values[0]), row, align=4)
 
     return types.void(_LANES_TYPE, types.float32, tile, types.intp), emit

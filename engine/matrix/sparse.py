@@ -54,7 +54,8 @@ class Sparse(NamedTuple):
 
     def renumbered(self, new_columns: Array, width: int) -> "Sparse":
         """Column c becomes `new_columns[c]`, and goes if that is negative."""
-        return Sparse.of(*_renumber(self, np.asarray(new_columns, np.int32)), width)
+        offsets, columns, values = _renumber(self, np.array(new_columns, np.int32))
+        return Sparse.of(offsets, columns, values, width)
 
     def compacted(self) -> tuple["Sparse", Array]:
         """Only the columns that are used, and which those were."""
@@ -63,7 +64,8 @@ class Sparse(NamedTuple):
         return self.renumbered(np.cumsum(used) - 1, int(used.sum())), np.flatnonzero(used)
 
     def transposed(self) -> "Sparse":
-        return Sparse.of(*_transpose(self), self.height)
+        offsets, rows, values = _transpose(self)
+        return Sparse.of(offsets, rows, values, self.height)
 
     def row_sums(self, values: Array) -> Array:
         return np.bincount(np.repeat(np.arange(self.height), self.lengths), values, self.height)

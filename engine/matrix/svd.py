@@ -6,7 +6,7 @@ the blocks computes Aᵀ (A Q). Memory is about two float32 matrices of terms ×
 
 import logging
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import partial
 
 import numpy as np
@@ -14,13 +14,14 @@ import numpy as np
 from engine.matrix.products import Rows, gram_product, product
 from engine.matrix.sparse import Sparse
 from engine.matrix.tiles import LANES, bands_of, gram, put_band, times, zero_tiles
+from engine.store import files
+from engine.store.arrays import read_arrays, write_arrays
 from engine.threads import slices
 from engine.work import Array, SummingRunner
 
 EXACT_SIDE = 1500
 """A matrix with a side this short is decomposed exactly."""
 MAX_PASSES = 50
-_CELLS_IN_MEMORY = 20_000_000
 
 log = logging.getLogger("wikisem")
 
@@ -36,7 +37,13 @@ class Decomposition:
 
 
 def truncated_svd(
-    blocks: Sequence[Rows], k: int, runner: SummingRunner, *, seed: int = 0, tolerance: float = 0.06
+    blocks: Sequence[Rows],
+    k: int,
+    runner: SummingRunner,
+    *,
+    seed: int = 0,
+    tolerance: float = 0.06,
+    checkpoint: str | None = None,
 ) -> Decomposition:
     documents, terms = sum(block.height for block in blocks), blocks[0].width
     width = -(-(k + max(k // 4, 16)) // LANES) * LANES
@@ -47,7 +54,14 @@ def truncated_svd(
     elif is_exact:
         found = _exact(runner.sum(_term_gram, blocks, np.empty(0)), k)
     else:
-        found = _iterate(partial(runner.sum, gram_product, blocks), _start(terms, width, seed), k, tolerance)
+        is_resumed = checkpoint is not None and files.is_file(checkpoint)
+        found = _iterate(
+            partial(runner.sum, gram_product, blocks),
+            _State.load(str(checkpoint)) if is_resumed else _State(_start(terms, width, seed)),
+            k,
+            tolerance,
+            checkpoint,
+        )
     return _with_fixed_signs(found)
 
 
@@ -62,7 +76,7 @@ def _on_document_side(
     else:
         # The start is drawn for the terms here too, so that the documents' order does not matter.
         start = product(matrix, _start(matrix.width, width, seed))
-        found = _iterate(partial(gram_product, [by_term]), start, k, tolerance)
+        found = _iterate(partial(gram_product, [by_term]), _State(start), k, tolerance)
     vectors = by_term.to_scipy() @ found.vectors if width is None else by_term.times(found.vectors)
     return _orthonormal(replace(found, vectors=vectors))
 
@@ -124,36 +138,64 @@ def _transform(tiles: Array, matrix: Array) -> None:
         put_band(tiles, span, band @ matrix)
 
 
-def _iterate(one_pass: Callable[[Array], Array], basis: Array, k: int, tolerance: float) -> Decomposition:
-    shift, previous, error = 0.0, np.empty(0), np.inf
-    for passes in range(1, MAX_PASSES + 1):
-        moved = np.require(one_pass(basis), requirements="W")
+@dataclass(frozen=True)
+class _State:
+    """All that the next pass needs."""
+
+    basis: Array
+    passes: int = 0
+    shift: float = 0.0
+    squares: Array = field(default_factory=lambda: np.empty(0))
+    """The last estimates of σ²."""
+
+    def save(self, uri: str) -> None:
+        numbers = np.array([self.passes, self.shift, len(self.basis)])
+        write_arrays(uri, {"basis": self.basis.ravel(), "numbers": numbers, "squares": self.squares})
+
+    @classmethod
+    def load(cls, uri: str) -> "_State":
+        stored = read_arrays(uri)
+        passes, shift, tiles = stored["numbers"]
+        log.info("Decomposing: resuming after pass %d", passes)
+        return cls(stored["basis"].reshape(int(tiles), -1, LANES), int(passes), shift, stored["squares"])
+
+
+def _iterate(
+    one_pass: Callable[[Array], Array], state: _State, k: int, tolerance: float, checkpoint: str | None = None
+) -> Decomposition:
+    while True:
+        passes, shift, previous = state.passes + 1, state.shift, state.squares
+        moved = np.require(one_pass(state.basis), requirements="W")
         if shift:
-            for span in slices(basis.shape[1], 256):
-                moved[:, span] -= np.float32(shift) * basis[:, span]
-        basis = moved
-        values, to_orthonormal = _orthonormaliser(basis)
-        if passes > 1:  # The start is not orthonormal, so the first values estimate nothing.
-            squares = values + shift
-            if len(previous) or not len(squares):
-                count = min(k, len(squares), len(previous))
-                moved_by = np.abs(squares[:count] - previous[:count]).max(initial=0)
-                error = float(moved_by / squares[min(k, len(squares) - 1)]) if count else 0.0
-            log.info("Decomposing: pass %d%s", passes, f", error {error:.3f}" if error < np.inf else "")
-            if error <= tolerance or passes == MAX_PASSES:
-                break
-            if len(values) == len(to_orthonormal) and values[-1] > shift:
-                shift = (shift + values[-1]) / 2
-            previous = squares
-        _transform(basis, to_orthonormal)
-    if error > tolerance:
-        log.warning("The SVD stopped after %d passes with an error of %.2g.", passes, error)
-    return Decomposition(times(basis, to_orthonormal[:, :k]), np.sqrt(squares[:k]), passes, error)
+            for span in slices(moved.shape[1], 256):
+                moved[:, span] -= np.float32(shift) * state.basis[:, span]
+        del state
+        values, to_orthonormal = _orthonormaliser(moved)
+        # The start is not orthonormal, so the first pass's values estimate nothing.
+        squares = values + shift if passes > 1 else previous
+        error = _change(previous, squares, k) if passes > 2 else np.inf
+        log.info("Decomposing: pass %d%s", passes, f", error {error:.3f}" if passes > 2 else "")
+        if error <= tolerance or passes == MAX_PASSES:
+            if error > tolerance:
+                log.warning("The SVD stopped after %d passes with an error of %.2g.", passes, error)
+            return Decomposition(times(moved, to_orthonormal[:, :k]), np.sqrt(squares[:k]), passes, error)
+        if passes > 1 and len(values) == len(to_orthonormal) and values[-1] > shift:
+            shift = (shift + values[-1]) / 2
+        _transform(moved, to_orthonormal)
+        state = _State(moved, passes, shift, squares)
+        if checkpoint:
+            state.save(checkpoint)
+
+
+def _change(previous: Array, squares: Array, k: int) -> float:
+    if not (count := min(k, len(squares), len(previous))):
+        return 0.0
+    return float(np.abs(squares[:count] - previous[:count]).max() / squares[min(k, len(squares) - 1)])
 
 
 def _with_fixed_signs(found: Decomposition) -> Decomposition:
     """Each dimension's largest weight is positive."""
-    vectors = np.require(found.vectors, np.float32, "CW")
+    vectors = np.require(found.vectors, np.float32, ["C", "W"])
     # The margin keeps rounding from choosing between two weights of one size.
     vectors *= np.where(
         vectors.max(axis=0, initial=0) * 1.001 >= -vectors.min(axis=0, initial=0), 1, -1

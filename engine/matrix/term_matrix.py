@@ -10,15 +10,16 @@ import pyarrow.compute as pc
 
 from engine.errors import UserError
 from engine.matrix.blocks import Block, write_block
-from engine.matrix.counts import count_terms, term_statistics
-from engine.matrix.weighting import Weighting
+from engine.matrix.counts import WHOLE, Cut, count_terms, term_statistics
 from engine.matrix.sparse import Sparse
+from engine.matrix.weighting import Weighting
 from engine.search.shard import Shard
 from engine.store.arrays import read_arrays, write_arrays
 from engine.store.buckets import Bucket, buckets_for
 from engine.store.staging import Staging, Summary
 from engine.text.analysis import Analysis
-from engine.text.strings import as_strings, hashes_of, places_in
+from engine.text.spellings import spellings_of, usual_spellings
+from engine.text.strings import places_in
 from engine.text.words import tokenise
 from engine.work import Array, Runner
 
@@ -27,11 +28,11 @@ _TERM_ORDER = [("df", "descending"), ("term", "ascending")]
 
 @dataclass(frozen=True)
 class ShardRows:
-    """The documents of an index shard, each cut to its first `limit` terms."""
+    """The documents of an index shard, each cut short."""
 
     uri: str
     indexed_with: Analysis
-    limit: int | None
+    cut: Cut
 
 
 Rows = ShardRows | tuple[str, ...]
@@ -50,7 +51,7 @@ class Pruning:
 class TermMatrix:
     blocks: tuple[Block, ...]
     terms: pa.Table
-    """A row for each column, commonest first: `term` and its statistics."""
+    """A row for each column, commonest first: `term`, its usual `word`, and its statistics."""
 
     @property
     def documents(self) -> int:
@@ -79,7 +80,7 @@ def build_term_matrix(
 ) -> TermMatrix:
     counted = staging.run(runner, partial(_count, analysis), rows, "Counting terms")
     documents = sum(summary["block"]["height"] for summary in counted)
-    prune = partial(_prune, [summary["terms"] for summary in counted], pruning, documents)
+    prune = partial(_prune, counted, pruning, documents)
     buckets = buckets_for(sum(summary["block"]["width"] for summary in counted))
     terms = None
     for candidates in staging.run(runner, prune, buckets, "Choosing terms"):
@@ -90,7 +91,7 @@ def build_term_matrix(
             f"No term is left in the {documents:,} documents once stop words and rare terms are dropped. "
             "Use a larger corpus, or --min-df 1 --min-count 1."
         )
-    hashes = hashes_of(as_strings(terms["term"]))
+    hashes = terms["hashes"].to_numpy()
     order = np.argsort(hashes)
     lookup = write_arrays(staging.new_file(), {"hashes": hashes[order], "columns": order})
     blocks = staging.run(runner, partial(_renumber, lookup), counted, "Writing blocks")
@@ -99,24 +100,29 @@ def build_term_matrix(
 
 def _count(analysis: Analysis, rows: Rows, path: str) -> Summary:
     if isinstance(rows, ShardRows):
-        field, limit = Shard(rows.uri).text, rows.limit
+        field, cut = Shard(rows.uri).text, rows.cut
         texts, stems = field.tokenised, field.stems if analysis.stems_like(rows.indexed_with) else None
     else:
-        texts, stems, limit = tokenise(rows), None, None
+        texts, stems, cut = tokenise(rows), None, WHOLE
     terms = analysis.terms(texts.words, stems)
-    counts = count_terms(texts, terms.of_word, len(terms.names), limit)
+    counts = count_terms(texts, terms.of_word, len(terms.names), cut)
     statistics = {"hashes": terms.hashes, "term": terms.names} | term_statistics(counts)
     return {
         "block": asdict(write_block(path, counts, are_counts=True)),
         "terms": write_arrays(f"{path}-terms", statistics),
+        "spellings": write_arrays(f"{path}-spellings", spellings_of(texts, terms)),
     }
 
 
-def _prune(uris: Sequence[str], pruning: Pruning, documents: int, bucket: Bucket, path: str) -> Summary:
-    sums = bucket.add_up(uris)
+def _prune(
+    counted: Sequence[Summary], pruning: Pruning, documents: int, bucket: Bucket, path: str
+) -> Summary:
+    sums = bucket.add_up([summary["terms"] for summary in counted])
     df = sums["df"]
     kept = (df >= pruning.min_df) & (sums["gf"] >= pruning.min_count) & (df <= pruning.max_df * documents)
-    table = _commonest(pa.table(sums).drop_columns("hashes").filter(kept), pruning.most_terms)
+    table = _commonest(pa.table(sums).filter(kept), pruning.most_terms)
+    spellings = bucket.gather([summary["spellings"] for summary in counted])
+    table = table.append_column("word", usual_spellings(table["hashes"].to_numpy(), spellings))
     return {"file": write_arrays(path, {name: table[name].combine_chunks() for name in table.schema.names})}
 
 

@@ -1,10 +1,12 @@
 """From indexed corpora and a recipe to a space."""
 
 import logging
-from dataclasses import dataclass
+from dataclasses import astuple, dataclass
+from functools import cached_property
 
 import pyarrow as pa
 
+from engine.matrix.counts import Cut
 from engine.matrix.term_matrix import Pruning, Rows, ShardRows, TermMatrix, build_term_matrix
 from engine.matrix.weighting import global_weights
 from engine.models import model_named
@@ -12,6 +14,7 @@ from engine.models.model import Workshop
 from engine.models.recipe import Recipe
 from engine.models.space import Space
 from engine.search.index import Index
+from engine.store.manifest import fingerprint
 from engine.store.staging import Staging
 from engine.text.analysis import Analysis
 from engine.threads import slices
@@ -31,21 +34,32 @@ class Background:
     indexes: tuple[Index, ...]
     included: tuple[str, ...] = ()
 
+    @cached_property
+    def identity(self) -> str:
+        return fingerprint([index.corpus.identity for index in self.indexes], self.included)
+
     def rows(self, recipe: Recipe) -> list[Rows]:
         rows: list[Rows] = []
         for index in self.indexes:
-            limit = recipe.terms or (SUBCORPUS_TERMS if index.corpus.is_subcorpus else "all")
-            rows += [
-                ShardRows(uri, index.analysis, None if limit == "all" else limit) for uri in index.shards
-            ]
+            usual = SUBCORPUS_TERMS if index.corpus.is_subcorpus and not recipe.words else None
+            terms = None if recipe.terms == "all" else recipe.terms or usual
+            rows += [ShardRows(uri, index.analysis, Cut(terms, recipe.words)) for uri in index.shards]
         return rows + [self.included[span] for span in slices(len(self.included), _TEXTS_PER_BLOCK)]
+
+
+def _pruning(recipe: Recipe) -> Pruning:
+    return Pruning(recipe.vocabulary, recipe.min_df, recipe.min_count, recipe.max_df)
+
+
+def matrix_settings(recipe: Recipe) -> object:
+    """All that the counts depend on, besides the background and the analysis."""
+    return recipe.terms, recipe.words, astuple(_pruning(recipe))
 
 
 def count_background(
     background: Background, recipe: Recipe, analysis: Analysis, runner: Runner, staging: Staging
 ) -> TermMatrix:
-    pruning = Pruning(recipe.vocabulary, recipe.min_df, recipe.min_count, recipe.max_df)
-    return build_term_matrix(background.rows(recipe), analysis, pruning, runner, staging)
+    return build_term_matrix(background.rows(recipe), analysis, _pruning(recipe), runner, staging)
 
 
 def fit_space(
@@ -55,6 +69,7 @@ def fit_space(
     terms = pa.table(
         {
             "term": matrix.terms["term"].cast(pa.string()),
+            "word": matrix.terms["word"].cast(pa.string()),
             "df": matrix.terms["df"],
             "gf": matrix.terms["gf"],
             "weight": weights,

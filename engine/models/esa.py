@@ -25,6 +25,7 @@ _TEXTS_AT_ONCE = 32
 
 
 class Esa(LocalModel):
+    uses = frozenset({"concepts"})
     defaults: ClassVar[dict[str, Any]] = {"local_weight": "alt-log", "global_weight": "idf"}
 
     def fit(self, space: Space, workshop: Workshop) -> Space:

@@ -77,7 +77,7 @@ def readable_dimensions(
     space = open_space(find_space(space_uri))
     if space.dimensions is None:
         return []
-    terms = space.column("term")[:_COMMONEST_TERMS].to_pylist()
+    terms = space.column("word")[:_COMMONEST_TERMS].to_pylist()
     weights = space.vectors_of(np.arange(len(terms)))[:, :dimensions]
     if "share" in space.dimensions.schema.names:  # From p(topic | term) to p(term | topic).
         weights = weights * space.column("gf").to_numpy()[: len(terms), None]

@@ -2,6 +2,7 @@
 
 import logging
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -9,6 +10,7 @@ import pyarrow as pa
 from engine.errors import UserError
 from engine.matrix.svd import Decomposition, truncated_svd
 from engine.models.model import VectorModel, Workshop, weighted_blocks
+from engine.models.recipe import Recipe
 from engine.models.space import Space
 
 log = logging.getLogger("wikisem")
@@ -17,7 +19,14 @@ log = logging.getLogger("wikisem")
 def decompose(space: Space, workshop: Workshop) -> Decomposition:
     recipe = space.recipe
     blocks = weighted_blocks(space, workshop.counts)
-    found = truncated_svd(blocks, recipe.dims, workshop.runner, seed=recipe.seed, tolerance=recipe.tolerance)
+    found = truncated_svd(
+        blocks,
+        recipe.dims,
+        workshop.runner,
+        seed=recipe.seed,
+        tolerance=recipe.tolerance,
+        checkpoint=f"{workshop.staging.uri}/last-pass",
+    )
     rank = len(found.singular_values)
     if not rank:
         raise UserError(
@@ -31,7 +40,7 @@ def decompose(space: Space, workshop: Workshop) -> Decomposition:
 
 
 class Lsa(VectorModel):
-    has_nested_dimensions = True
+    uses = frozenset({"dims", "power", "tolerance"})
 
     def fit(self, space: Space, workshop: Workshop) -> Space:
         found = decompose(space, workshop)
@@ -43,3 +52,14 @@ class Lsa(VectorModel):
             dimensions=pa.table({"singular_value": found.singular_values}),
             details={"passes": found.passes, "error": found.error},
         )
+
+    def fit_settings(self, recipe: Recipe) -> dict[str, Any]:
+        """One SVD serves every smaller k and every power, and the models that are built on LSA too."""
+        return super().fit_settings(recipe) | {"model": "lsa", "dims": None, "power": None}
+
+    def adapt(self, space: Space, recipe: Recipe) -> Space:
+        assert isinstance(space.vectors, np.ndarray) and space.dimensions is not None
+        vectors, dimensions = space.vectors[:, : recipe.dims], space.dimensions[: recipe.dims]
+        if further_power := recipe.power - space.recipe.power:
+            vectors = vectors * (dimensions["singular_value"].to_numpy() ** further_power).astype(np.float32)
+        return replace(space, recipe=recipe, vectors=vectors, dimensions=dimensions)

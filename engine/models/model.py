@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any, ClassVar
 
@@ -12,7 +12,7 @@ from engine.matrix.blocks import Block
 from engine.matrix.term_matrix import WeightedBlock
 from engine.matrix.weighting import Weighting
 from engine.models.pairs import Pairs, dense_cosines
-from engine.models.recipe import Recipe
+from engine.models.recipe import Recipe, Scoring
 from engine.models.space import Space
 from engine.store.staging import Staging
 from engine.work import Array, Runner, SummingRunner
@@ -36,21 +36,29 @@ class Model(ABC):
     defaults: ClassVar[dict[str, Any]] = {}
     """The settings in which this model differs from the usual recipe."""
     needs_corpus: ClassVar[bool] = True
-    has_nested_dimensions: ClassVar[bool] = False
-    """Whether a space's first k dimensions are the space of k dimensions."""
+    uses: ClassVar[frozenset[str]] = frozenset()
+    """The settings that this model has and others may lack."""
     reads_only_keywords: ClassVar[bool] = False
 
     def needs(self, recipe: Recipe, documents: int, tokens: int) -> str | None:
-        """For a fit that cannot be spread over workers, what it takes. Raises UserError if that is not here."""
+        """What a fit takes, if it cannot be spread over workers. Raises UserError if that is too much."""
         return None
 
     def fit(self, space: Space, workshop: Workshop) -> Space:
         """Add this model's own parts to a space that has its terms and weights."""
         return space
 
+    def fit_settings(self, recipe: Recipe) -> dict[str, Any]:
+        """What a fit depends on. Recipes that agree in this share the fit with the most dimensions."""
+        return recipe.model_dump(exclude=Scoring.model_fields.keys() - {"seed"})
+
+    def adapt(self, space: Space, recipe: Recipe) -> Space:
+        """A shared fit as the space of one of its recipes."""
+        return replace(space, recipe=recipe)
+
     @abstractmethod
     def score(self, space: Space, texts: Sequence[str], pairs: Pairs, runner: SummingRunner) -> Array:
-        """A score for each pair that does not depend on the other texts. NaN where a text has no known word."""
+        """Each pair's score, whatever the other texts are. NaN where a text has no known word."""
 
 
 def score_in_pieces(

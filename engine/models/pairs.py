@@ -30,8 +30,9 @@ class Pairs:
     def all(cls, texts: int) -> "Pairs":
         if texts > MAX_TEXTS_FOR_ALL_PAIRS:
             raise UserError(
-                f"{texts:,} texts make {texts * (texts - 1) // 2:,} pairs, and all pairs are scored for at most "
-                f"{MAX_TEXTS_FOR_ALL_PAIRS:,} texts. List the pairs with --pairs, or ask for each text's top-k with --top."
+                f"{texts:,} texts make {texts * (texts - 1) // 2:,} pairs, and all pairs are scored for "
+                f"at most {MAX_TEXTS_FOR_ALL_PAIRS:,} texts. List the pairs with --pairs, "
+                "or ask for each text's top-k with --top."
             )
         places = np.arange(texts, dtype=np.int32)
         return cls(
@@ -71,7 +72,7 @@ def dot_products(vectors: Array, pairs: Pairs) -> Array:
         a, b = pairs.a[span], pairs.b[span]
         rows, columns = slice(a.min(), a.max() + 1), slice(b.min(), b.max() + 1)
         if (rows.stop - rows.start) * (columns.stop - columns.start) > 8 * len(a):
-            return _dense_dots(vectors, a, b)  # type: ignore[no-any-return]
+            return _dense_dots(vectors, a, b)
         grid: Array = vectors[rows] @ vectors[columns].T
         return grid[a - rows.start, b - columns.start]
 
@@ -91,6 +92,10 @@ def unit_rows(vectors: Array) -> Array:
     return vectors / np.where(lengths > 0, lengths, 1)[:, None]
 
 
+def are_empty(vectors: Array) -> Array:
+    return np.logical_not(vectors.any(axis=1))
+
+
 def without_empty(scores: Array, is_empty: Array, pairs: Pairs) -> Array:
     """The scores, with NaN wherever a text has nothing to compare."""
     if is_empty.any():
@@ -105,7 +110,7 @@ def cosines(products: Array, squared_lengths: Array, pairs: Pairs) -> Array:
 
 
 def dense_cosines(vectors: Array, pairs: Pairs) -> Array:
-    return without_empty(np.clip(dot_products(unit_rows(vectors), pairs), -1, 1), ~vectors.any(axis=1), pairs)
+    return without_empty(np.clip(dot_products(unit_rows(vectors), pairs), -1, 1), are_empty(vectors), pairs)
 
 
 def sparse_cosines(vectors: Sparse, pairs: Pairs) -> Array:

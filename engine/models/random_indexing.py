@@ -20,6 +20,7 @@ _ENTRIES = 8
 
 
 class RandomIndexing(VectorModel):
+    uses = frozenset({"dims"})
     defaults: ClassVar[dict[str, Any]] = {"dims": 1024}
 
     def fit(self, space: Space, workshop: Workshop) -> Space:

@@ -20,7 +20,7 @@ class Scoring(KeywordChoice):
     """tversky: the weight of the words that only the first text has."""
     tversky_beta: NonNegativeFloat = 1.0
     """tversky: the weight of the words that only the second text has."""
-    placing: Literal["words", "sampled"] = "words"
+    placing: Literal["words", "sampled"] = "sampled"
     """topics: a text is the mean of its words' topics, or is sampled like the corpus's documents."""
     measure: Literal["jensen-shannon", "dot"] = "jensen-shannon"
     """topics: how two texts' topics are compared, by jensen-shannon or dot."""
@@ -33,7 +33,9 @@ class Recipe(Preprocessing, Scoring):
     dims: int = Field(300, ge=1, le=MAX_DIMS)
     """Dimensions, topics or factors."""
     terms: PositiveInt | Literal["all"] | None = None
-    """Use only each document's first so many terms, or all. Default: 100 of a subcorpus, and otherwise all."""
+    """Use only each document's first so many terms, or all. Default: 100 of a subcorpus, else all."""
+    words: PositiveInt | None = None
+    """Use only each document's first so many running words, stop words and all."""
     vocabulary: PositiveInt = 100_000
     """The most terms to keep. Those in the most documents stay."""
     min_df: PositiveInt = 1

@@ -5,17 +5,17 @@ from collections.abc import Sequence
 import numpy as np
 
 from engine.models.lsa import Lsa
-from engine.models.pairs import Pairs, dot_products, unit_rows, without_empty
+from engine.models.pairs import Pairs, are_empty, dot_products, unit_rows, without_empty
 from engine.models.space import Space
 from engine.work import Array
 
 
 class Relatedness(Lsa):
     def embed(self, space: Space, texts: Sequence[str]) -> Array:
-        """The mean of a text's distinct words' unit vectors, since a mean of products is a product of means."""
+        """The mean of a text's distinct words' unit vectors: a mean of products is a product of means."""
         counts, used = space.counts(texts).compacted()
         shares = np.repeat(1 / np.maximum(counts.lengths, 1), counts.lengths)
         return counts.with_values(shares).times(unit_rows(space.vectors_of(used)))
 
     def compare(self, space: Space, vectors: Array, pairs: Pairs) -> Array:
-        return without_empty(dot_products(vectors, pairs), ~vectors.any(axis=1), pairs)
+        return without_empty(dot_products(vectors, pairs), are_empty(vectors), pairs)

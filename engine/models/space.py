@@ -26,7 +26,7 @@ class Space:
     recipe: Recipe
     analysis: Analysis
     terms: pa.Table | None = None
-    """`term`, `df`, `gf` and `weight`, commonest first. None where the model needs no corpus."""
+    """`term`, `word`, `df`, `gf` and `weight`, commonest first. None where the model needs no corpus."""
     documents: int = 0
     vectors: Array | StoredVectors | None = None
     dimensions: pa.Table | None = None
@@ -49,10 +49,9 @@ class Space:
         return rows
 
     def rarity(self, words: pa.LargeStringArray) -> Array:
-        """Each word's idf. A word that the space does not know counts as its rarest."""
-        df = self.column("df").to_numpy()
-        idf: Array = np.log((self.documents + 1) / df[self.rows_of(words)])
-        return idf
+        """Each word's idf, or 0 if the space does not know it and so could make no use of it."""
+        idf = np.log((self.documents + 1) / self.column("df").to_numpy())
+        return np.append(idf, 0)[self.rows_of(words)]
 
     def counts(self, texts: Sequence[str]) -> Sparse:
         """Texts × terms. With no terms of its own, the space takes the texts'."""
@@ -68,4 +67,4 @@ class Space:
     def vectors_of(self, rows: Array) -> Array:
         """For ascending rows of `terms`."""
         assert self.vectors is not None
-        return self.vectors[rows][:, : self.recipe.dims]
+        return self.vectors[rows]

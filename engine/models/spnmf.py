@@ -13,6 +13,8 @@ from engine.models.space import Space
 
 
 class Spnmf(VectorModel):
+    uses = frozenset({"dims", "tolerance", "iterations", "l1"})
+
     def fit(self, space: Space, workshop: Workshop) -> Space:
         recipe, blocks = space.recipe, weighted_blocks(space, workshop.counts)
         found = factorise(

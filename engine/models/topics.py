@@ -15,7 +15,7 @@ from engine.kernels import kernel
 from engine.matrix.blocks import Block
 from engine.matrix.sparse import Sparse
 from engine.models.model import VectorModel, Workshop
-from engine.models.pairs import Pairs, dot_products, without_empty
+from engine.models.pairs import Pairs, are_empty, dot_products, without_empty
 from engine.models.recipe import Recipe
 from engine.models.space import Space
 from engine.text.strings import scramble
@@ -28,6 +28,7 @@ _BURN_IN, _SAMPLES = 20, 80
 
 
 class Topics(VectorModel):
+    uses = frozenset({"dims", "iterations", "topic_prior", "word_prior", "placing", "measure"})
     defaults: ClassVar[dict[str, Any]] = {"local_weight": "tf", "global_weight": "none"}
 
     def needs(self, recipe: Recipe, documents: int, tokens: int) -> str:
@@ -35,7 +36,10 @@ class Topics(VectorModel):
             tokens * _BYTES_PER_TOKEN + (documents + 3 * min(tokens, recipe.vocabulary)) * recipe.dims * 4
         )
         minutes = tokens * recipe.dims * recipe.iterations / _TOPIC_DRAWS_PER_SECOND / 60
-        needs = f"Gibbs sampling is not a sum over blocks. It needs one core of one machine, with up to {memory / 1e9:.1f} GB, for roughly {max(minutes, 1):,.0f} min."
+        needs = (
+            "Gibbs sampling is not a sum over blocks. It needs one core of one machine, "
+            f"with up to {max(memory / 1e9, 0.1):.1f} GB, for roughly {max(minutes, 1):,.0f} min."
+        )
         if memory > psutil.virtual_memory().total:
             raise UserError(f"{needs} Use a subcorpus, or fewer --terms or --dims.")
         return needs
@@ -63,7 +67,7 @@ class Topics(VectorModel):
             sums = np.concatenate(
                 list(in_threads(lambda span: place(span.start, span.stop), slices(len(texts), 64)))
             )
-        return sums / np.maximum(sums.sum(axis=1, keepdims=True), np.float32(1e-30))  # type: ignore[no-any-return]
+        return sums / np.maximum(sums.sum(axis=1, keepdims=True), np.float32(1e-30))
 
     def compare(self, space: Space, vectors: Array, pairs: Pairs) -> Array:
         if space.recipe.measure == "dot":
@@ -71,7 +75,7 @@ class Topics(VectorModel):
         else:
             of_some = partial(_jensen_shannon, vectors, _entropies(vectors), pairs)
             scores = np.concatenate(list(in_threads(of_some, slices(len(pairs), 512))))
-        return without_empty(scores, ~vectors.any(axis=1), pairs)
+        return without_empty(scores, are_empty(vectors), pairs)
 
 
 def _sample(recipe: Recipe, blocks: Sequence[Block]) -> tuple[Array, Array]:
@@ -117,7 +121,7 @@ def _jensen_shannon(vectors: Array, entropies: Array, pairs: Pairs, span: slice)
 def _sample_texts(
     counts: Sparse, likelihoods: Array, prior: float, seed: np.uint64, start: int, stop: int
 ) -> Array:
-    """Continues the corpus's Gibbs sampler over each text alone, so that no text's place depends on another."""
+    """Continues the corpus's Gibbs sampler over each text alone, so that no text sways another."""
     topics = likelihoods.shape[1]
     sums, odds = np.zeros((stop - start, topics), np.float32), np.empty(topics)
     for text in range(start, stop):

@@ -11,6 +11,8 @@ from engine.work import Array
 
 
 class Tversky(Overlap):
+    uses = frozenset({"tversky_alpha", "tversky_beta"})
+
     def score_here(self, space: Space, texts: Sequence[str], pairs: Pairs) -> Array:
         counts = space.counts(texts)
         common = sparse_dot_products(counts.with_values(np.ones_like(counts.values)), pairs)

@@ -55,7 +55,7 @@ def shares(index: Index, program: Program, rows: Array) -> list[dict[str, float]
         """None where the node does not match."""
         if (leaf := program.leaf_of_node[node]) != GROUP:
             score = float(leaf_scores[leaf] * program.weights[node])
-            return None if np.isnan(score) else Counter({str(program.leaves[leaf]): score})  # type: ignore[dict-item]
+            return None if np.isnan(score) else Counter({str(program.leaves[leaf]): score})
         found: dict[int, list[Counter[str] | None]] = {SHOULD: [], MUST: [], MUST_NOT: []}
         for member in members[node]:
             found[program.occurrences[member]].append(share_of(member, leaf_scores))

@@ -233,7 +233,7 @@ def _sloppy_frequency(
     positions: Array, cursors: Array, stops: Array, offsets: Array, next_repeat: Array, slop: int
 ) -> float:
     """Moves the hindmost term forward. Each tightest window adds 1 / (1 + distance), as in Lucene."""
-    frequency, moving, tightest = 0.0, -1, slop + 1
+    frequency, moving, tightest = 0.0, -1, np.int64(slop + 1)
     while True:
         hindmost, low, high = -1, np.int64(1) << 62, -np.int64(1) << 62
         for number in range(len(cursors)):
@@ -243,7 +243,7 @@ def _sloppy_frequency(
             high = max(high, place)
         if hindmost != moving:
             frequency += (tightest <= slop) / (1 + tightest)
-            moving, tightest = hindmost, slop + 1
+            moving, tightest = hindmost, np.int64(slop + 1)
         tightest = min(tightest, high - low)
         number = moving
         while True:

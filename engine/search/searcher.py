@@ -29,7 +29,7 @@ def search(
     runner: Runner,
     columns: Sequence[str] = ("id", "title"),
 ) -> pa.Table:
-    """`query` (its number from 0), `score`, and any of id, title, row and digest. Best first in each query."""
+    """`query` (its number from 0), `score`, and any of id, title, row and digest, best first."""
     return run_program(index, compile_queries(index, queries, ranking, runner), top, runner, columns)
 
 

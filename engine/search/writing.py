@@ -29,7 +29,7 @@ def like_queries(texts: Sequence[str], index: Index, analysis: Analysis, terms: 
     """Each text's heaviest terms by tf-idf, boosted by their weight."""
 
     def rarity(words: pa.LargeStringArray) -> Array:
-        return index.rarity(words) * (index.word_frequencies(words) > 0)  # type: ignore[no-any-return]
+        return index.rarity(words) * (index.word_frequencies(words) > 0)
 
     return [
         " ".join(

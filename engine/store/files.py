@@ -3,6 +3,7 @@
 import fnmatch
 import os
 import re
+import shutil
 import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -54,6 +55,11 @@ def name_of(uri: str) -> str:
 
 def parent_of(uri: str) -> str:
     return uri.rpartition("/")[0] or "/"
+
+
+def within(folder: str, path: str) -> str:
+    """A path that may be relative to a folder."""
+    return path if os.path.isabs(path) or not is_local(path) else f"{folder}/{path}"
 
 
 @cache
@@ -180,6 +186,12 @@ def move(source: str, target: str) -> None:
     make_folder(parent_of(target))
     filesystem, path = _resolve(source)
     filesystem.move(path, _resolve(target)[1])
+
+
+def copy(source: str, target: str) -> str:
+    with open_input(source) as original, open_output(target) as file:
+        shutil.copyfileobj(original, file, 16 << 20)
+    return target
 
 
 def remove(uri: str) -> None:

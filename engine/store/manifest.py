@@ -70,5 +70,5 @@ def follow_current(path: str, *kinds: str) -> str:
     results = json.loads(files.read_bytes(pointer)).get("results", {})
     for kind in kinds:
         if kind in results:
-            return f"{files.parent_of(pointer)}/{results[kind]}"
+            return files.within(files.parent_of(pointer), results[kind])
     raise UserError(f"The job in {files.parent_of(pointer)} made no {kinds[0]}.")

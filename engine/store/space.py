@@ -16,7 +16,7 @@ from engine.text.analysis import Analysis
 
 TERMS = "terms.parquet"
 DIMENSIONS = "dimensions.parquet"
-TERM_COLUMNS = ["term", "df", "gf", "weight"]
+TERM_COLUMNS = ["term", "word", "df", "gf", "weight"]
 
 
 def draft_of(space: Space, staging: Staging) -> Draft:

@@ -14,6 +14,8 @@ from engine.text.strings import as_strings, hashes_of
 from engine.text.words import fold
 from engine.work import Array
 
+_PUNCTUATION = "[.,']"
+
 
 @dataclass(frozen=True)
 class Terms:
@@ -38,6 +40,8 @@ class Analysis:
     numbers: Literal["keep", "zero", "drop"] = "keep"
     single_letters: bool = True
     mixed_words: bool = True
+    punctuation: bool = True
+    """Keep the stops and apostrophes inside words, so that u.s.a is not usa."""
 
     @classmethod
     def for_search(cls, options: Language, corpus_language: str | None = None) -> "Analysis":
@@ -53,6 +57,7 @@ class Analysis:
             numbers="zero" if keeps_all else "drop",
             single_letters=keeps_all,
             mixed_words=rules.mixed_words,
+            punctuation=False,
         )
 
     @classmethod
@@ -73,7 +78,8 @@ class Analysis:
 
     @classmethod
     def from_record(cls, record: dict[str, Any]) -> "Analysis":
-        return cls(**record | {name: tuple(record[name]) for name in ("stop_words", "elisions")})
+        analysis = cls(**record)
+        return replace(analysis, stop_words=tuple(analysis.stop_words), elisions=tuple(analysis.elisions))
 
     def record(self) -> dict[str, Any]:
         return asdict(self)
@@ -85,7 +91,14 @@ class Analysis:
         """`known_stems` spares stemming the words for which it is not null."""
         if self.elisions:
             words = pc.replace_substring_regex(words, f"^({'|'.join(self.elisions)})'", "")
-        kept = np.flatnonzero(self._keeps(words))
+        is_stop_word = pc.is_in(words, stop_words := as_strings(self.stop_words))
+        if not self.punctuation:
+            is_changed = pc.match_substring_regex(words, _PUNCTUATION)
+            bare = pc.replace_substring_regex(words.filter(is_changed), _PUNCTUATION, "")
+            words = pc.replace_with_mask(words, is_changed, bare)
+            is_stop_word = pc.or_(is_stop_word, pc.is_in(words, stop_words))
+            known_stems = known_stems and pc.if_else(is_changed, None, known_stems)
+        kept = np.flatnonzero(self._keeps(words, is_stop_word))
         names = self._stems(words.take(kept), None if known_stems is None else known_stems.take(kept))
         if self.numbers == "zero":
             names = pc.replace_substring_regex(names, r"\p{Nd}", "0")
@@ -97,7 +110,7 @@ class Analysis:
         of_word[kept] = places
         return Terms(names.take(example), distinct, of_word)
 
-    def _keeps(self, words: pa.LargeStringArray) -> Array:
+    def _keeps(self, words: pa.LargeStringArray, dropped: pa.BooleanArray) -> Array:
         unwanted = []
         if self.numbers == "drop":
             unwanted.append(r"^[\p{Nd}.,'_٬]+$")
@@ -105,7 +118,6 @@ class Analysis:
             unwanted.append(r"^\p{Ll}$")
         if not self.mixed_words:
             unwanted.append(r"\p{Nd}.*\pL|\pL.*\p{Nd}")
-        dropped = pc.is_in(words, as_strings(self.stop_words))
         if unwanted:
             dropped = pc.or_(dropped, pc.match_substring_regex(words, "|".join(unwanted)))
         return np.logical_not(dropped.to_numpy(zero_copy_only=False))

@@ -3,13 +3,14 @@
 A word is key when the frequent terms that share its sentences are not the ones that chance would pick.
 """
 
-import re
 from collections import Counter
 from itertools import pairwise
+from typing import Any
 
 import numpy as np
 
 from engine.text.analysis import Analysis
+from engine.text.sentences import sentences_of
 from engine.text.words import tokenise
 from engine.work import Array
 
@@ -21,14 +22,8 @@ _LEAST_PHRASE_USES = 3
 Term = tuple[str, ...]
 
 
-def sentences_of(text: str) -> list[str]:
-    """A sentence ends at a stop that follows no initial or title and comes before no lower-case letter."""
-    ending = r"(?<=[.!?])(?<!\b[A-Z]\.)(?<!\b(?:Mr|Ms|Dr|St)\.)(?<!\bMrs\.)[\"'”’)]*\s+(?=[^a-z\s])|(?<=[。！？])|\n\s*\n"
-    return [sentence.strip() for sentence in re.split(ending, text) if sentence.strip()]
-
-
 def cooccurrence_keywords(text: str, analysis: Analysis) -> list[tuple[str, float]]:
-    """Every term and frequent phrase with its χ², highest first. Ties go to the commoner, then the earlier."""
+    """Every term and frequent phrase with its χ², highest first. Ties go to the commoner."""
     sentences, spellings = _terms_by_sentence(text, analysis)
     uses = Counter(term for sentence in sentences for term in sentence)
     if not uses:
@@ -62,7 +57,7 @@ def _terms_by_sentence(text: str, analysis: Analysis) -> tuple[list[list[Term]],
     ], spellings
 
 
-def _incidence(sentences: list[list[Term]], terms: list[Term]) -> Array:
+def _incidence(sentences: list[list[Term]], terms: list[Term]) -> Any:
     from scipy.sparse import coo_array
 
     number = {term: place for place, term in enumerate(terms)}
@@ -71,7 +66,7 @@ def _incidence(sentences: list[list[Term]], terms: list[Term]) -> Array:
     return counts
 
 
-def chi_squared(counts: Array, uses: Array) -> Array:
+def chi_squared(counts: Any, uses: Array) -> Array:
     """`counts` is sparse, sentences × terms, with the commonest terms first."""
     present, lengths = (counts > 0).astype(float), counts.sum(axis=1)
     frequent = min(
@@ -88,7 +83,7 @@ def chi_squared(counts: Array, uses: Array) -> Array:
 
 
 def _clusters(in_sentence: Array) -> Array:
-    """Frequent terms × clusters. A term joins the first cluster whose leader it resembles or keeps meeting."""
+    """Frequent terms × clusters. A term joins the first cluster whose leader it resembles or meets."""
     from scipy.special import entr
 
     together = in_sentence.T @ in_sentence

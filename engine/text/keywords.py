@@ -26,7 +26,7 @@ _KEYNESS_CLASSES = 10
 def find_keywords(
     texts: Sequence[str], analysis: Analysis, choice: KeywordChoice, rarity: Rarity | None
 ) -> list[Keywords]:
-    """Each text's keywords depend on that text and the corpus alone. With no corpus, all words are as rare."""
+    """A text's keywords depend on it and the corpus alone. With no corpus, all words are as rare."""
     tokenised = tokenise(texts)
     terms = analysis.terms(tokenised.words)
     running = terms.of_word[tokenised.tokens]
@@ -54,7 +54,7 @@ def find_keywords(
             ],
             pa.large_string(),
         )
-        keyness = hashes_of(draws, choice.seed) / 2.0**64
+        keyness: Array = hashes_of(draws, choice.seed) / 2.0**64
     else:
         keyness = counts * (rarity(tokenised.words)[words] if rarity else 1.0)
     order = np.lexsort((firsts, -keyness, owners))

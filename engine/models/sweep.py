@@ -1,0 +1,97 @@
+"""Scoring many recipes on the same texts, with whatever they share made once."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+
+import numpy as np
+
+from engine.matrix.term_matrix import TermMatrix
+from engine.models import model_named
+from engine.models.building import Background, count_background, fit_space, matrix_settings
+from engine.models.pairs import Pairs
+from engine.models.recipe import Recipe
+from engine.models.scoring import OwnKeywords, score_pairs
+from engine.models.space import Space
+from engine.store import files
+from engine.store.arrays import read_arrays, write_arrays
+from engine.store.manifest import fingerprint
+from engine.store.output import Draft, Output
+from engine.store.space import draft_of
+from engine.store.staging import Staging, Summary
+from engine.text.analysis import Analysis
+from engine.work import Array, InlineRunner, SummingRunner
+
+_CELLS_FOR_ONE_TASK = 5_000_000
+
+
+@dataclass(frozen=True)
+class Variant:
+    recipe: Recipe
+    texts: Sequence[str]
+    pairs: Pairs
+    keywords: OwnKeywords = None
+    keep_as: Output | None = None
+    """Where to save the variant's space, if anywhere."""
+
+
+@dataclass(frozen=True)
+class _Fit:
+    matrix: TermMatrix
+    analysis: Analysis
+    variants: tuple[Variant, ...]
+
+
+Source = tuple[Background, Analysis]
+
+
+def sweep(cells: Sequence[tuple[Source, Variant]], runner: SummingRunner, staging: Staging) -> list[Array]:
+    """Each variant's scores. What an interrupted sweep has finished is not done again."""
+    by_matrix: dict[str, dict[str, list[int]]] = defaultdict(lambda: defaultdict(list))
+    for number, ((background, analysis), variant) in enumerate(cells):
+        recipe = variant.recipe
+        matrix_key = fingerprint(background.identity, analysis.record(), matrix_settings(recipe))
+        by_matrix[matrix_key][fingerprint(model_named(recipe.model).fit_settings(recipe))].append(number)
+
+    fits: dict[bool, list[tuple[list[int], _Fit]]] = {True: [], False: []}
+    for key, groups in by_matrix.items():
+        (background, analysis), variant = cells[next(iter(groups.values()))[0]]
+        matrix = count_background(background, variant.recipe, analysis, runner, staging.within(key))
+        is_small = sum(block.cells for block in matrix.blocks) <= _CELLS_FOR_ONE_TASK
+        for numbers in groups.values():
+            fits[is_small].append((numbers, _Fit(matrix, analysis, tuple(cells[n][1] for n in numbers))))
+
+    # Small fits are spread over the workers. Large ones take turns, and each has all the workers.
+    done = staging.run(
+        runner, partial(_fit_and_score, InlineRunner()), [fit for _, fit in fits[True]], "Fitting"
+    )
+    for place, (_, fit) in enumerate(fits[False]):
+        done += staging.within(str(place)).run(
+            InlineRunner(), partial(_fit_and_score, runner), [fit], "Fitting"
+        )
+    scores = {
+        number: values
+        for (numbers, _), summary in zip(fits[True] + fits[False], done, strict=True)
+        for number, values in zip(numbers, read_arrays(summary["file"]).values(), strict=True)
+    }
+    return [scores[number] for number in range(len(cells))]
+
+
+def _fit_and_score(runner: SummingRunner, fit: _Fit, path: str) -> Summary:
+    widest = max((variant.recipe for variant in fit.variants), key=lambda recipe: recipe.dims)
+    shared = fit_space(fit.matrix, widest, fit.analysis, runner, Staging(f"{path}-fit"))
+    scores = {}
+    for number, variant in enumerate(fit.variants):
+        space = model_named(variant.recipe.model).adapt(shared, variant.recipe)
+        found = score_pairs(space, variant.texts, variant.pairs, runner, variant.keywords)
+        scores[str(number)] = found.astype(np.float32)
+        if variant.keep_as:
+            variant.keep_as.produce(partial(_draft_of_copy, space), wait=True)
+    return {"file": write_arrays(path, scores)}
+
+
+def _draft_of_copy(space: Space, staging: Staging) -> Draft:
+    """Publishing moves a space's blocks, and other fits still need them."""
+    blocks = tuple(replace(block, uri=files.copy(block.uri, staging.new_file())) for block in space.blocks)
+    return draft_of(replace(space, blocks=blocks), staging)

@@ -1,0 +1,43 @@
+"""The word that a term is most often written as, since stems such as "sai" make poor reading."""
+
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from engine.kernels import kernel
+from engine.text.analysis import Terms
+from engine.text.strings import hashes_of
+from engine.text.words import Tokenised
+from engine.work import Array
+
+
+def spellings_of(texts: Tokenised, terms: Terms) -> dict[str, Any]:
+    """Each word and its number of uses, in order of its term's hash."""
+    words = np.argsort(terms.of_word)[np.count_nonzero(terms.of_word < 0) :]
+    uses = _uses(texts.tokens, len(texts.words))
+    return {
+        "hashes": terms.hashes[terms.of_word[words]],
+        "word": texts.words.take(words),
+        "uses": uses[words],
+    }
+
+
+def usual_spellings(term_hashes: Array, spellings: dict[str, Any]) -> pa.LargeStringArray:
+    """For each term, from the spellings of a whole corpus."""
+    terms = pc.index_in(spellings["hashes"], pa.array(term_hashes))
+    wanted = np.flatnonzero(terms.is_valid().to_numpy(zero_copy_only=False))
+    words = spellings["word"].take(wanted)
+    _, examples, numbers = np.unique(hashes_of(words), return_index=True, return_inverse=True)
+    uses, owners = np.bincount(numbers, spellings["uses"][wanted]), terms.take(wanted[examples]).to_numpy()
+    order = np.lexsort((-uses, owners))
+    return words.take(examples[order[np.searchsorted(owners[order], np.arange(len(term_hashes)))]])
+
+
+@kernel
+def _uses(tokens: Array, word_count: int) -> Array:
+    uses = np.zeros(word_count, np.uint32)
+    for word in tokens:
+        uses[word] += 1
+    return uses
