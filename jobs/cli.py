@@ -10,12 +10,16 @@ from collections.abc import Sequence
 from typing import Any, NoReturn, get_origin
 
 import engine
-from engine.errors import UserError, did_you_mean
+from engine.errors import GateError, UserError, did_you_mean
 from jobs.commands import COMMANDS, execute, settings_of, step_of
+from jobs.startup import keep_pandas_out_of_arrow
 
 USER_MISTAKE = 2
 SYSTEM_FAULT = 3
+GATE_FAILED = 4
 INTERRUPTED = 130
+
+_NEVER_NEED_PANDAS = COMMANDS.keys() - {"run", "clusters"}
 
 
 class _Parser(argparse.ArgumentParser):
@@ -56,7 +60,7 @@ def _options(command: str) -> _Parser:
         text = (field.description or "").replace("%", "%%")
         if not field.is_required() and field.default not in (None, [], ""):
             text += f" Default: {field.default}." if field.default is not False else ""
-        many = get_origin(field.annotation) is list
+        many = get_origin(field.annotation) is list or name == "set"
         flag = f"--{name.replace('_', '-')}"
         if name in settings.positional:
             count = "+" if many else None if field.is_required() else "?"
@@ -101,10 +105,12 @@ def _jsonable(value: Any) -> Any:
     return None if isinstance(value, float) and value - value != 0 else value
 
 
-def _run(arguments: Sequence[str]) -> None:
+def _run(arguments: Sequence[str], is_whole_process: bool) -> None:
     command, values = _parse(arguments)
     from jobs.terminal import log_to_stderr
 
+    if is_whole_process and command in _NEVER_NEED_PANDAS and not values.keys() & {"spark", "dask"}:
+        keep_pandas_out_of_arrow()
     as_json = values.pop("json", False)
     with log_to_stderr():
         value = execute(command, values)
@@ -117,13 +123,16 @@ def _run(arguments: Sequence[str]) -> None:
 
 def main(arguments: Sequence[str] | None = None) -> int:
     try:
-        _run(sys.argv[1:] if arguments is None else arguments)
+        _run(sys.argv[1:] if arguments is None else arguments, is_whole_process=arguments is None)
     except BrokenPipeError:  # As with `| head`.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
     except (UserError, OSError) as error:
         print(f"wikisem: {error}", file=sys.stderr)
         mistakes = (UserError, FileNotFoundError, NotADirectoryError, IsADirectoryError, PermissionError)
         return USER_MISTAKE if isinstance(error, mistakes) else SYSTEM_FAULT
+    except GateError as error:
+        print(f"wikisem: {error}", file=sys.stderr)
+        return GATE_FAILED
     except KeyboardInterrupt:
         print("wikisem: Stopped. Run the same command to resume.", file=sys.stderr)
         return INTERRUPTED

@@ -20,6 +20,7 @@ COMMANDS = {
     "build": "Build a semantic space from corpora",
     "score": "Score how similar texts are",
     "evaluate": "Compare scores with people's ratings",
+    "restore": "Make an earlier version of a job current again",
     "info": "Describe a corpus, a space, scores or a job's folder",
 }
 

@@ -1,9 +1,9 @@
 """Which scheduler runs which work. A cluster is joined only when some step has work for it."""
 
 import os
-from contextlib import ExitStack
+from contextlib import AbstractContextManager, ExitStack, nullcontext
 from functools import cached_property
-from typing import Self
+from typing import Any, Self
 
 from platformdirs import user_cache_dir
 
@@ -24,6 +24,10 @@ class Runners:
 
     def __exit__(self, *_: object) -> None:
         self._stack.close()
+
+    def changed(self, changes: dict[str, Any]) -> AbstractContextManager["Runners"]:
+        """These runners, or others for a step that has settings of its own."""
+        return Runners(self._settings.model_copy(update=changes)) if changes else nullcontext(self)
 
     @cached_property
     def cache(self) -> str:

@@ -7,6 +7,7 @@ from typing import Any, Self
 
 from engine.threads import in_threads, using_threads
 from engine.work import InlineRunner, Part, Value
+from jobs.startup import keep_pandas_out_of_arrow
 from jobs.terminal import progress
 
 
@@ -46,7 +47,9 @@ class LocalRunner(InlineRunner):
         import loky
 
         one_thread = dict.fromkeys(["OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS"], "1")
-        pool = loky.ProcessPoolExecutor(min(self.workers, len(parts)), env=one_thread)
+        pool = loky.ProcessPoolExecutor(
+            min(self.workers, len(parts)), initializer=keep_pandas_out_of_arrow, env=one_thread
+        )
         try:
             futures = [pool.submit(work, part) for part in parts]
             yield from (future.result() for future in futures)

@@ -17,8 +17,8 @@ from engine.threads import using_threads
 from engine.work import Part, Value
 from jobs.terminal import progress
 
-_SETTINGS = {"spark.ui.showConsoleProgress": "false", "spark.log.level": "ERROR"}
-_ON_THIS_MACHINE = {
+_SETTINGS: dict[str, Any] = {"spark.ui.showConsoleProgress": "false", "spark.log.level": "ERROR"}
+_ON_THIS_MACHINE: dict[str, Any] = {
     "spark.driver.host": "127.0.0.1",
     "spark.driver.bindAddress": "127.0.0.1",
     "spark.ui.enabled": "false",

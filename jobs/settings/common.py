@@ -19,15 +19,13 @@ Item = TypeVar("Item")
 class IsPath:
     """Marks a setting that a job file gives relative to itself, except where it matches `unless`."""
 
-    unless: str = "-"
+    unless: str = r"-|[a-z_]+wiki(@\w+)?"
 
-    def beside(self, folder: str, value: Any) -> Any:
-        if isinstance(value, list):
-            return [self.beside(folder, item) for item in value]
-        if not isinstance(value, str) or "://" in value:
-            return value
-        path = os.path.join(folder, os.path.expanduser(value))
-        return value if re.fullmatch(self.unless, value) and not os.path.exists(path) else path
+    def beside(self, folder: str, text: str) -> str:
+        if "://" in text:
+            return text
+        path = os.path.join(folder, os.path.expanduser(text))
+        return text if re.fullmatch(self.unless, text) and not os.path.exists(path) else path
 
 
 def _path_text(value: Any) -> Any:

@@ -15,7 +15,7 @@ class Ingest(Scheduled, ReadsTexts, Writes):
     positional = ("sources",)
 
     sources: Annotated[Several[Data], IsPath(unless=r"-|[a-z_]+wik[a-z]+(@\w+)?"), Field(min_length=1)]
-    """Dumps or your own documents, as files, folders or globs; or a wiki to download, such as enwiki@20261201."""
+    """Files, folders or globs of dumps or your own documents; or a wiki to fetch, as enwiki@20261201."""
     words: PositiveInt | Literal["all"] | None = None
     """Keep each document's first so many words, or all. Default: 300 of an article, all of your own."""
     min_words: NonNegativeInt | None = None
@@ -30,9 +30,9 @@ class Ingest(Scheduled, ReadsTexts, Writes):
     """Keep headings as lines of the text."""
     keep_lists: bool = True
     """Keep the items of lists as lines of the text."""
-    categories: Several[str] = Field([])
+    categories: Several[str] = Field(default=[])
     """Keep only articles in a category that matches one of these patterns, such as '*physics*'."""
-    titles: Several[str] = Field([])
+    titles: Several[str] = Field(default=[])
     """Keep only articles whose title matches one of these patterns."""
     templates: Annotated[Path | None, IsPath()] = None
     """A TOML table of further inline templates."""

@@ -21,6 +21,6 @@ class Score(InLanguage, Preprocessing, Scoring, Scheduled, ReadsTexts, Writes):
     pairs: Annotated[Data, IsPath()] = None
     """A file with doc_a and doc_b, such as ratings. Default: all pairs."""
     keywords: Annotated[Data, IsPath()] = None
-    """The texts' keywords, in place of automatic ones. key-features compares them; other models repeat them."""
+    """Your own keywords for the texts. key-features compares them, and other models repeat them."""
     name: str | None = None
     """What the `model` column says. Default: the model's name."""

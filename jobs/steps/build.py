@@ -1,4 +1,4 @@
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from engine.errors import UserError
 from engine.models import building, model_named
@@ -16,9 +16,10 @@ from engine.store.staging import Staging
 from engine.text import words
 from engine.text.analysis import Analysis
 from engine.text.keyness import keywords_for
-from engine.text.options import Language
+from engine.text.options import KeywordChoice, Language, Preprocessing
 from jobs.runners import Runners
 from jobs.settings.build import Build
+from jobs.settings.common import ReadsTexts
 from jobs.steps.index import index_of, open_corpus
 from jobs.terminal import print_result
 
@@ -34,6 +35,7 @@ class Plan:
     corpora: list[Corpus]
     included: list[str]
     keywords: OwnKeywords
+    inputs_identity: str
 
     @classmethod
     def of(cls, settings: Build, runners: Runners) -> "Plan":
@@ -47,23 +49,40 @@ class Plan:
                 f"The corpora are in {' and '.join(languages)}. Choose one analysis with --language."
             )
         analysis = Analysis.for_models(recipe, next(iter(languages), None))
-        if settings.include is None:
-            if settings.keywords is not None:
-                raise UserError(
-                    "--keywords is for the texts of --include. For other texts, give it to `score`."
-                )
-            return cls(recipe, analysis, corpora, [], None)
-        texts = read_texts(settings.include, settings.id_column, settings.text_column)
-        keywords = (
-            None if settings.keywords is None else keywords_for(texts.ids, read_keywords(settings.keywords))
+        included, keywords = [], None
+        if settings.include is not None:
+            texts = read_texts(settings.include, settings.id_column, settings.text_column)
+            included = texts.texts
+            keywords = (
+                None
+                if settings.keywords is None
+                else keywords_for(texts.ids, read_keywords(settings.keywords))
+            )
+        elif settings.keywords is not None:
+            raise UserError("--keywords is for the texts of --include. For other texts, give it to `score`.")
+        identity = fingerprint([corpus.identity for corpus in corpora], analysis.record(), included, keywords)
+        return cls(recipe, analysis, corpora, included, keywords, identity)
+
+    @staticmethod
+    def inputs_of(settings: Build) -> object:
+        """Settings that agree in this have plans that differ only in their recipes."""
+        rules = Recipe.of(settings.chosen(Recipe)).model_dump(include=set(Preprocessing.model_fields))
+        return rules, settings.model_dump(
+            include={"corpora", "include", "keywords", *ReadsTexts.model_fields}
         )
-        return cls(recipe, analysis, corpora, texts.texts, keywords)
+
+    def with_recipe_of(self, settings: Build) -> "Plan":
+        return replace(self, recipe=Recipe.of(settings.chosen(Recipe)))
+
+    @property
+    def background_identity(self) -> object:
+        stress = self.recipe.model_dump(include={"repeat_keywords", "language", *KeywordChoice.model_fields})
+        return self.inputs_identity, stress
 
     @property
     def fingerprint(self) -> str:
         recipe = self.recipe.model_dump(mode="json", exclude={"stop_words"})
-        inputs = [corpus.identity for corpus in self.corpora], self.included, self.keywords
-        return fingerprint("space", building.VERSION, words.VERSION, recipe, self.analysis.record(), inputs)
+        return fingerprint("space", building.VERSION, words.VERSION, recipe, self.inputs_identity)
 
     def background(self, runners: Runners) -> Background:
         # Any index holds the same word ids, so the one that searches use serves every analysis.
@@ -74,6 +93,11 @@ class Plan:
             self.included, self.keywords, self.recipe, self.analysis, indexes[0].rarity
         )
         return Background(tuple(indexes), tuple(included))
+
+
+def output_of(settings: Build, plan: Plan) -> Output:
+    resolved = settings.resolved() | plan.recipe.model_dump(mode="json")
+    return Output(settings.out, "space", plan.fingerprint, resolved, settings.overwrite)
 
 
 def run(settings: Build, runners: Runners) -> Result:
@@ -87,5 +111,4 @@ def run(settings: Build, runners: Runners) -> Result:
         )
         return draft_of(fit_space(matrix, plan.recipe, plan.analysis, runners.matrix, staging), staging)
 
-    resolved = settings.resolved() | plan.recipe.model_dump(mode="json")
-    return Output(settings.out, "space", plan.fingerprint, resolved, settings.overwrite).produce(make)
+    return output_of(settings, plan).produce(make)

@@ -19,7 +19,7 @@ def run(settings: Info, runners: Runners) -> dict[str, Any]:
     if not files.is_file(f"{uri}/{CURRENT}"):
         return _describe(uri)
     current = json.loads(files.read_bytes(f"{uri}/{CURRENT}"))
-    results = {name: _describe(f"{uri}/{path}") for name, path in current["results"].items()}
+    results = {name: _describe(files.within(uri, path)) for name, path in current["results"].items()}
     return {"uri": uri, "kind": "job", **current, "results": results}
 
 
@@ -47,12 +47,10 @@ def show(info: dict[str, Any]) -> None:
     print(f"{info['kind'].title()}{partial}: {info['uri']}")
     made = {name: info[name] for name in ("version", "created", "fingerprint") if name in info}
     print_fields(info.get("counts", {}) | info.get("details", {}).get("fit", {}) | made)
-    if settings := {
-        name: value for name, value in info.get("settings", {}).items() if value not in (None, [])
-    }:
-        if "analysis" not in settings:
-            print("Settings:")
-            print_fields(settings)
+    settings = {name: value for name, value in info.get("settings", {}).items() if value not in (None, [])}
+    if settings and info["kind"] != "index":
+        print("Settings:")
+        print_fields(settings)
     for result in info.get("results", {}).values():
         print()
         show(result | {"settings": {}})

@@ -1,6 +1,7 @@
 import logging
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -9,7 +10,7 @@ from engine.errors import UserError, some_of
 from engine.models import MODELS, building, model_named
 from engine.models.pairs import Pairs
 from engine.models.recipe import Recipe, Scoring
-from engine.models.scoring import score_pairs
+from engine.models.scoring import OwnKeywords, score_pairs
 from engine.models.space import Space
 from engine.store import files
 from engine.store.inputs.lists import read_keywords
@@ -34,30 +35,58 @@ log = logging.getLogger("wikisem")
 show = print_result
 
 
+@dataclass(frozen=True)
+class Request:
+    """What is to be scored."""
+
+    texts: Texts
+    pairs: Pairs
+    keywords: OwnKeywords
+    identity: str
+
+    @classmethod
+    def of(cls, settings: Score) -> "Request":
+        texts = read_texts(settings.texts, settings.id_column, settings.text_column)
+        listed = None if settings.pairs is None else read_pairs(settings.pairs)
+        keywords = (
+            None if settings.keywords is None else keywords_for(texts.ids, read_keywords(settings.keywords))
+        )
+        return cls(texts, pairs_of(texts, listed), keywords, fingerprint(texts.digest, listed, keywords))
+
+    def tables(self, name: str, scores: Array) -> Iterator[pa.Table]:
+        _warn_of_nulls(self.texts.ids, self.pairs, name, scores)
+        ids = pa.array(self.texts.ids, pa.string())
+        for span in slices(len(scores), _ROWS_AT_ONCE):
+            some = pa.array(scores[span].astype(np.float64), mask=np.isnan(scores[span]))
+            pairs = self.pairs[span]
+            yield pa.table(
+                [ids.take(pairs.a), ids.take(pairs.b), pa.repeat(name, len(some)), some], SCORES.names
+            )
+
+
 def run(settings: Score, runners: Runners) -> Result:
     space, stored = space_of(settings)
-    texts = read_texts(settings.texts, settings.id_column, settings.text_column)
-    listed = None if settings.pairs is None else read_pairs(settings.pairs)
-    pairs = pairs_of(texts, listed)
-    keywords = (
-        None if settings.keywords is None else keywords_for(texts.ids, read_keywords(settings.keywords))
-    )
-    name, recipe = settings.name or space.recipe.model, space.recipe.model_dump(mode="json")
+    request, name = Request.of(settings), settings.name or space.recipe.model
+    recipe = space.recipe.model_dump(mode="json")
     model = recipe, space.analysis.record(), stored and stored.manifest.fingerprint
-    key = fingerprint("scores", building.VERSION, name, model, texts.digest, listed, keywords)
+    key = fingerprint("scores", building.VERSION, name, model, request.identity)
 
     def make() -> Iterator[pa.Table]:
-        scores = score_pairs(space, texts.texts, pairs, runners.matrix, keywords)
-        warn_of_nulls(texts.ids, pairs, scores)
-        return score_tables(texts.ids, pairs, name, scores)
+        return request.tables(
+            name, score_pairs(space, request.texts.texts, request.pairs, runners.matrix, request.keywords)
+        )
 
-    resolved = settings.resolved() | {key: recipe[key] for key in recipe.keys() & Score.model_fields.keys()}
-    if isinstance(settings.texts, str) and settings.texts != "-":
-        resolved["texts"] = files.locate(settings.texts)
+    resolved = recorded(settings) | {key: recipe[key] for key in recipe.keys() & Score.model_fields.keys()}
     details = {"models": {name: {"space": stored and stored.uri, "settings": recipe, "axes": {}}}}
     return produce_table(
         Output(settings.out, "scores", key, resolved, settings.overwrite), SCORES, make, details
     )
+
+
+def recorded(settings: Score) -> dict[str, Any]:
+    """With the texts' whole path, so that a report can find them from anywhere."""
+    is_path = isinstance(settings.texts, str) and settings.texts != "-"
+    return settings.resolved() | ({"texts": files.locate(settings.texts)} if is_path else {})
 
 
 def space_of(settings: Score) -> tuple[Space, Result | None]:
@@ -79,28 +108,19 @@ def pairs_of(texts: Texts, listed: tuple[list[str], list[str]] | None) -> Pairs:
     place = {name: number for number, name in enumerate(texts.ids)}
     if unknown := list(dict.fromkeys(name for side in listed for name in side if name not in place)):
         raise UserError(
-            f"The pairs name ids that no text has: {some_of(unknown)}. The texts' ids are {some_of(texts.ids)}."
+            f"The pairs name ids that no text has: {some_of(unknown)}. The texts are {some_of(texts.ids)}."
         )
     return Pairs.of(*([place[name] for name in side] for side in listed))
 
 
-def warn_of_nulls(ids: Sequence[str], pairs: Pairs, scores: Array) -> None:
+def _warn_of_nulls(ids: Sequence[str], pairs: Pairs, model: str, scores: Array) -> None:
     if not (is_null := np.isnan(scores)).any():
         return
     null, scored = pairs[is_null], pairs[~is_null]
     never_scored = np.setdiff1d(np.union1d(null.a, null.b), np.union1d(scored.a, scored.b))
     log.warning(
-        "%s pairs score null, since one of their texts has no word that the model knows. No pair with %s has a score.",
+        "%s pairs score null, since a text has no word that %s knows. These texts have no score at all: %s.",
         f"{len(null):,}",
+        model,
         some_of([ids[place] for place in never_scored]),
     )
-
-
-def score_tables(ids: Sequence[str], pairs: Pairs, name: str, scores: Array) -> Iterator[pa.Table]:
-    names = pa.array(ids, pa.string())
-    for span in slices(len(pairs), _ROWS_AT_ONCE):
-        some = pa.array(scores[span].astype(np.float64), mask=np.isnan(scores[span]))
-        yield pa.table(
-            [names.take(pairs.a[span]), names.take(pairs.b[span]), pa.repeat(name, len(some)), some],
-            SCORES.names,
-        )

@@ -52,14 +52,13 @@ def as_user_errors() -> Iterator[None]:
 
 def read_part(reading: Reading, task: Task, path: str) -> Summary:
     """Writes the documents, the redirects, and a ledger with a line for every page."""
-    ledger = []
+    ledger, reader = [], None
     with as_user_errors(), parquet_writer(path, reading.schema) as writer:
-        reader = (
-            PageReader(task.part, reading.rules, files.open_input) if isinstance(task.part, Part) else None
-        )
-        for documents, lines in (
-            _own_documents(reading, task.part) if reader is None else pages(reader, task.id_prefix)
-        ):
+        if isinstance(task.part, Part):
+            batches = pages(reader := PageReader(task.part, reading.rules, files.open_input), task.id_prefix)
+        else:
+            batches = _own_documents(reading, task.part)
+        for documents, lines in batches:
             if len(documents):
                 writer.write_table(conform(documents, reading.schema), ROWS_PER_GROUP)
             ledger.append(lines)

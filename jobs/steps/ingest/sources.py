@@ -8,7 +8,7 @@ import pyarrow as pa
 
 from engine.errors import UserError
 from engine.store import files
-from engine.store.corpus import ROWS_PER_GROUP, Corpus, is_table_of_texts
+from engine.store.corpus import ROWS_PER_GROUP, Corpus, Partition, is_table_of_texts
 from engine.store.output import finished_manifest
 from engine.store.parquet import write_parquet
 from engine.store.staging import Staging
@@ -18,7 +18,7 @@ from jobs.steps.ingest.reading import Task
 from jobs.terminal import progress
 from wiki_ingest.download import Dump, fetch_dump, find_dump, is_dump_name
 from wiki_ingest.errors import DumpError
-from wiki_ingest.parts import split
+from wiki_ingest.parts import Part, split
 from wiki_ingest.sources import Source, check_complete, identify, is_companion
 
 if TYPE_CHECKING:
@@ -39,13 +39,13 @@ class Found:
         """Pages of different wikis share ids, so with several wikis each id starts with its wiki's name."""
         wikis = {source.language for source in self.dumps} - {None}
         is_mixed = len(wikis) > 1 or bool(self.dumps and self.documents)
-        parts = [
+        parts: list[tuple[Part | Partition, str]] = [
             (part, f"{source.language or 'wiki'}:" if is_mixed else "")
             for source in self.dumps
             for part in split(source)
         ]
-        own = [(partition, "") for partition in self.documents.partitions()] if self.documents else []
-        return [Task(number, *part) for number, part in enumerate([*parts, *own])]
+        parts += [(partition, "") for partition in self.documents.partitions()] if self.documents else []
+        return [Task(number, *part) for number, part in enumerate(parts)]
 
 
 @dataclass

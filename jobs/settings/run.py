@@ -1,0 +1,65 @@
+from typing import Annotated, Any
+
+from pydantic import Field, NonNegativeInt, PositiveInt
+
+from jobs.settings.common import IsPath, Path, Scheduled, Settings, Several
+
+Section = dict[str, Any] | None
+
+
+class Run(Scheduled):
+    """Examples:
+    wikisem run job.toml --set build.dims=100 --out results
+    wikisem run stone2011 --set inputs.corpus=enwiki --set inputs.texts=texts.csv ...
+    """
+
+    positional = ("job",)
+
+    job: Path
+    """A job file, or the name of one that comes with wikisem."""
+    set: Several[str] | dict[str, Any] = Field(default=[])
+    """Change a setting, as in --set build.dims=100. May be repeated."""
+    out: Path | None = None
+    """The job's folder. Default: the job file's `out`."""
+
+
+class Gates(Settings):
+    allow_partial: bool = False
+    """Accept a corpus that was made from a damaged dump."""
+    min_documents: NonNegativeInt = 1
+    """The fewest documents that the corpus may have."""
+    max_shrink: float = Field(0.05, ge=0, le=1)
+    """The largest share of the current version's documents that the corpus may lose."""
+    min_r: float | None = Field(None, ge=-1, le=1)
+    """The least correlation with people that the best model may have."""
+    max_drift: float | None = Field(None, ge=0)
+    """The most that scores may move on average from the current version's."""
+
+
+class Condition(Settings):
+    name: str
+    """What the results call this condition."""
+    subcorpus: Section = None
+    build: Section = None
+    score: Section = None
+    published: dict[str, float] = Field(default={})
+    """Figures to show beside ours: for `best`, for `mean`, or for the best model whose name starts so."""
+
+
+class Job(Scheduled):
+    """A job file. Its sections hold the settings of the commands of the same names."""
+
+    out: Annotated[Path, IsPath()]
+    """The job's folder: give `out` in the job file, or --out."""
+    keep: PositiveInt = 3
+    """How many good versions to keep."""
+    inputs: dict[str, Any] = Field(default={})
+    """Names for paths. A setting that takes a path also takes one of these names."""
+    ingest: Section = None
+    index: Section = None
+    subcorpus: Section = None
+    build: Section = None
+    score: Section = None
+    evaluate: Section = None
+    gates: dict[str, Any] = Field(default={})
+    conditions: list[dict[str, Any]] = Field(default=[])

@@ -1,0 +1,23 @@
+"""Keeping a process of our own quick to start."""
+
+import sys
+
+
+def keep_pandas_out_of_arrow() -> None:
+    """Arrow imports pandas to make its first array, which takes longer than a search does.
+
+    It only tries once. So this is for processes that are wikisem's alone, and never for a user's program.
+    """
+    import pyarrow
+
+    sys.meta_path.insert(0, refusal := _RefusePandas())
+    try:
+        pyarrow.array([0])
+    finally:
+        sys.meta_path.remove(refusal)
+
+
+class _RefusePandas:
+    def find_spec(self, name: str, path: object, target: object = None) -> None:
+        if name == "pandas":
+            raise ModuleNotFoundError(name=name)

@@ -1,0 +1,114 @@
+"""Running a job file: its steps in order, then the gates, then the move of current.json."""
+
+import logging
+from dataclasses import dataclass, field, replace
+from typing import TYPE_CHECKING, Any
+
+from engine.errors import GateError
+from engine.store import files
+from engine.store.lock import holding
+from engine.store.manifest import fingerprint
+from engine.store.staging import Staging
+from jobs.runners import Runners
+from jobs.settings.run import Run
+from jobs.steps.run import published
+from jobs.steps.run.cells import cells_of
+from jobs.steps.run.changes import changes_between
+from jobs.steps.run.flow import Flow
+from jobs.steps.run.gates import corpus_failures, score_failures
+from jobs.steps.run.job_file import JobFile, read_job
+from jobs.steps.run.versions import JobFolder, Version
+from jobs.steps.run.wiring import place_for
+from jobs.terminal import print_fields, print_table
+
+if TYPE_CHECKING:
+    from engine.evaluation.evaluation import Evaluation
+
+log = logging.getLogger("wikisem")
+
+
+@dataclass(frozen=True)
+class Outcome:
+    uri: str
+    current: Version
+    is_new: bool
+    evaluation: "Evaluation | None" = None
+    published: list[dict[str, Any]] = field(default_factory=list)
+
+    def __fspath__(self) -> str:
+        return self.uri
+
+
+def run(settings: Run, _: Runners) -> Outcome:
+    file = read_job(settings)
+    cells = cells_of(file)
+    folder = JobFolder(files.locate(file.job.out))
+    with Runners(file.job) as runners:
+        flow = Flow(file, cells, folder.uri, runners)
+        flow.check()
+        folder.refuse_if_foreign()
+        with holding(folder.uri, wait=False):
+            version = _make_version(file, flow, folder)
+            outcome = _settle(version, folder)
+            folder.prune(file.job.keep)
+    if version.failures:
+        stays = (
+            f"Version {outcome.current.version} stays current"
+            if folder.current()
+            else "No version is current"
+        )
+        raise GateError(f"The new version failed: {'; '.join(version.failures)}. {stays}.")
+    rows = published.side_by_side(file.conditions, cells, flow.evaluation.models) if flow.evaluation else []
+    return replace(outcome, evaluation=flow.evaluation, published=rows)
+
+
+def _make_version(file: JobFile, flow: Flow, folder: JobFolder) -> Version:
+    current, documents, failures = folder.current(), None, []
+    old = {
+        kind: files.within(folder.uri, path) for kind, path in (current.results if current else {}).items()
+    }
+    if (corpus := flow.make_corpus(old.get("corpus"))) is not None:
+        documents = len(corpus)
+        failures = corpus_failures(file.gates, documents, bool(corpus.detail("partial")), current)
+    if not failures:  # Or the hours that follow would be wasted.
+        flow.make_the_rest()
+    staging = Staging(place_for("sweep", folder.uri, fingerprint(old, flow.results)))
+    version = Version(
+        {kind: uri.removeprefix(f"{folder.uri}/") for kind, uri in flow.results.items()},
+        [uri.removeprefix(f"{folder.uri}/") for uri in flow.further],
+        documents,
+        flow.best_r,
+        changes_between(old, flow.results, flow.runners.text, staging),
+        steps=flow.steps,
+    )
+    return replace(version, failures=failures or score_failures(file.gates, version))
+
+
+def _settle(version: Version, folder: JobFolder) -> Outcome:
+    current = folder.current()
+    if current and current.results == version.results:
+        return Outcome(folder.uri, current, is_new=False)
+    if version.failures:
+        failed = folder.record(version)
+        return Outcome(folder.uri, current or failed, is_new=False)
+    if current and any(known.withdrawn and known.results == version.results for known in folder.versions()):
+        log.warning("These results were withdrawn by `wikisem restore`, so they do not become current again.")
+        return Outcome(folder.uri, current, is_new=False)
+    return Outcome(folder.uri, folder.make_current(version), is_new=True)
+
+
+def show(outcome: Outcome) -> None:
+    current = outcome.current
+    print(f"Version {current.version} is {'now' if outcome.is_new else 'still'} current: {outcome.uri}")
+    print_fields(current.results)
+    if outcome.is_new and current.changes:
+        print(f"\nChanges since version {current.previous}")
+        print_fields(current.changes)
+    if outcome.evaluation:
+        from jobs.steps import evaluate
+
+        print()
+        evaluate.show(outcome.evaluation)
+    if outcome.published:
+        print("\nBeside the published figures")
+        print_table(outcome.published)

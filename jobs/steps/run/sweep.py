@@ -1,0 +1,149 @@
+"""A job with several cells: one table of scores, with a model for each cell."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
+from typing import Any, TypeVar, cast
+
+import pyarrow as pa
+
+from engine.errors import UserError
+from engine.models import building, model_named
+from engine.models.recipe import Recipe, Scoring
+from engine.models.scoring import score_pairs
+from engine.models.space import Space
+from engine.models.sweep import Source, Variant, sweep
+from engine.store import files
+from engine.store.manifest import fingerprint
+from engine.store.output import Output, Result
+from engine.store.scores import SCORES, produce_table
+from engine.store.staging import Staging
+from jobs.runners import Runners
+from jobs.settings.build import Build
+from jobs.settings.score import Score
+from jobs.steps.build import Plan, output_of
+from jobs.steps.run.cells import Cell
+from jobs.steps.run.wiring import place_for, wire
+from jobs.steps.score import Request, recorded, space_of
+
+Value = TypeVar("Value")
+
+
+@dataclass(frozen=True)
+class _Prepared:
+    cell: Cell
+    score: Score
+    request: Request
+    recipe: Recipe
+    identity: object
+    plan: Plan | None = None
+    space: Space | None = None
+    """For a cell with nothing to fit."""
+    space_uri: str | None = None
+    keep_as: Output | None = None
+
+
+@dataclass
+class Sweep:
+    out: str
+    runners: Runners
+    _cells: list[_Prepared] = field(default_factory=list)
+    _shared: dict[tuple[str, str], Any] = field(default_factory=dict)
+
+    def _once(self, kind: str, key: object, make: Callable[[], Value]) -> Value:
+        if (kind, repr(key)) not in self._shared:
+            self._shared[kind, repr(key)] = make()
+        return cast(Value, self._shared[kind, repr(key)])
+
+    def add(self, cell: Cell, known: dict[str, Any]) -> None:
+        if "score" not in cell.sections:
+            raise UserError(
+                "A sweep compares scores, so a job with lists or conditions needs a [score] section."
+            )
+        placeholder = {"space": "built"} if "build" in cell.sections else {}
+        score = cast(Score, wire("score", cell.sections["score"], known | placeholder, self.out))
+        inputs = score.texts, score.pairs, score.keywords, score.id_column, score.text_column
+        request = self._once("request", inputs, lambda: Request.of(score))
+        if "build" not in cell.sections:
+            space, stored = space_of(score)
+            identity = space.analysis.record(), stored and stored.manifest.fingerprint
+            prepared = _Prepared(
+                cell,
+                score,
+                request,
+                space.recipe,
+                identity,
+                space=space,
+                space_uri=stored.uri if stored else None,
+            )
+        else:
+            prepared = self._to_build(
+                cell, score, request, cast(Build, wire("build", cell.sections["build"], known, self.out))
+            )
+        self._cells.append(prepared)
+
+    def _to_build(self, cell: Cell, score: Score, request: Request, build: Build) -> _Prepared:
+        plan = self._once("plan", Plan.inputs_of(build), lambda: Plan.of(build, self.runners)).with_recipe_of(
+            build
+        )
+        recipe = plan.recipe.model_copy(update=score.chosen(Scoring))
+        if not model_named(recipe.model).needs_corpus:
+            return _Prepared(
+                cell, score, request, recipe, plan.analysis.record(), space=Space(recipe, plan.analysis)
+            )
+        # Spaces are large and a sweep may have thousands, so each model of a condition keeps only its first.
+        first, kept = self._once(
+            "kept", (cell.condition, recipe.model), lambda: (cell, output_of(build, plan))
+        )
+        identity = plan.fingerprint
+        return _Prepared(
+            cell, score, request, recipe, identity, plan, None, kept.uri, kept if first is cell else None
+        )
+
+    @property
+    def spaces(self) -> list[str]:
+        return [cell.keep_as.uri for cell in self._cells if cell.keep_as]
+
+    def run(self) -> Result:
+        models = {
+            prepared.cell.label: {
+                "space": prepared.space_uri,
+                "settings": prepared.recipe.model_dump(mode="json"),
+                "axes": ({"condition": prepared.cell.condition} if prepared.cell.condition else {})
+                | prepared.cell.axes,
+            }
+            for prepared in self._cells
+        }
+        identities = [(cell.identity, cell.request.identity) for cell in self._cells]
+        key = fingerprint(
+            "sweep", building.VERSION, identities, [(label, m["settings"]) for label, m in models.items()]
+        )
+        staging = Staging(place_for("sweep", self.out, fingerprint(key, self.out)))
+        first = self._cells[0].score
+        output = Output(first.out, "scores", key, recorded(first), first.overwrite)
+        result = produce_table(output, SCORES, lambda: self._tables(staging), {"models": models})
+        files.remove(staging.uri)
+        return result
+
+    def _tables(self, staging: Staging) -> Iterator[pa.Table]:
+        runner = self.runners.matrix
+        fitted = iter(
+            sweep([self._to_fit(cell, cell.plan) for cell in self._cells if cell.plan], runner, staging)
+        )
+        waiting: list[pa.Table] = []
+        for prepared in self._cells:
+            request = prepared.request
+            scores = (
+                next(fitted)
+                if prepared.space is None
+                else score_pairs(prepared.space, request.texts.texts, request.pairs, runner, request.keywords)
+            )
+            waiting += request.tables(prepared.cell.label, scores)
+            if prepared is self._cells[-1] or len(waiting) * len(scores) > 1 << 20:
+                yield pa.concat_tables(waiting)
+                waiting = []
+
+    def _to_fit(self, cell: _Prepared, plan: Plan) -> tuple[Source, Variant]:
+        background = self._once("background", plan.background_identity, lambda: plan.background(self.runners))
+        request = cell.request
+        variant = Variant(cell.recipe, request.texts.texts, request.pairs, request.keywords, cell.keep_as)
+        return (background, plan.analysis), variant

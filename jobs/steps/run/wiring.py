@@ -1,0 +1,66 @@
+"""Each step's full settings: its section, with its inputs and its output filled in."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from engine.errors import UserError
+from engine.store.output import FINGERPRINT
+from jobs.commands import settings_of
+from jobs.settings.common import Settings
+from jobs.steps.run.job_file import Name
+
+MAKES = {
+    "ingest": "corpus",
+    "subcorpus": "subcorpus",
+    "build": "space",
+    "score": "scores",
+    "evaluate": "evaluation",
+}
+
+# For each step, the settings that default to an earlier result or an input: the first of these that exists.
+_TAKES: dict[str, dict[str, tuple[str, ...]]] = {
+    "ingest": {"sources": ("sources",)},
+    "index": {"corpus": ("corpus",)},
+    "subcorpus": {"corpus": ("corpus",)},
+    "build": {"corpora": ("subcorpus", "corpus")},
+    "score": {"space": ("space",), "texts": ("texts",), "pairs": ("pairs",)},
+    "evaluate": {"scores": ("scores",), "ratings": ("ratings",)},
+}
+
+
+def place_for(kind: str, out: str, name: str = FINGERPRINT) -> str:
+    """Results are named by their fingerprints, so versions share whatever did not change."""
+    return f"{out}/versions/{kind}-{name}" + (".parquet" if kind in ("scores", "evaluation") else "")
+
+
+def wire(step: str, section: Mapping[str, Any], known: Mapping[str, Any], out: str) -> Settings:
+    """`known` holds the job's inputs, and what its steps have made so far."""
+    values: dict[str, Any] = {
+        setting: known[found]
+        for setting, names in _TAKES[step].items()
+        if (found := next((name for name in names if name in known), None))
+    }
+    if step in MAKES:
+        values["out"] = place_for(MAKES[step], out)
+    values |= {key: _filled(value, known, step) for key, value in section.items()}
+    # TOML has no null, so `false` is how a condition takes back a path that the job gave.
+    takes_data = {key for key, field in settings_of(step).model_fields.items() if field.annotation is Any}
+    values = {
+        key: value for key, value in values.items() if not (value is False and key in {*takes_data, "report"})
+    }
+    if values.get("report") is True:
+        values["report"] = f"{out}/report.html"
+    return settings_of(step).parse(values, f"In [{step}]: ")
+
+
+def _filled(value: Any, known: Mapping[str, Any], step: str) -> Any:
+    if isinstance(value, list):
+        filled = [_filled(item, known, step) for item in value]
+        return [path for item in filled for path in (item if isinstance(item, list) else [item])]
+    if not isinstance(value, Name):
+        return value
+    if value.name not in known:
+        raise UserError(
+            f"In [{step}]: No earlier step makes a {value.name}. For a folder so named, write ./{value.name}."
+        )
+    return known[value.name]
