@@ -1,6 +1,6 @@
 """Applying the rules to one page: the article's text, or the reason that it is dropped."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 from wiki_ingest.forms.page import Page
@@ -11,7 +11,10 @@ from wiki_ingest.truncation import count_words, first_words, has_words
 from wiki_ingest.wikitext import Cleaner
 
 MAX_PAGE_CHARACTERS = 4_000_000  # Wikipedia itself saves no page over 2 MiB
+KNOWN = "known"
 _LONGEST_HEADING_WORDS = 6
+
+IsKnown = Callable[[Page], bool]
 
 
 class Verdict(NamedTuple):
@@ -21,7 +24,8 @@ class Verdict(NamedTuple):
 
 
 class Judge:
-    def __init__(self, source: Source, rules: Rules) -> None:
+    def __init__(self, source: Source, rules: Rules, is_known: IsKnown | None = None) -> None:
+        self._is_known = is_known
         self._rules = rules
         self._selector = Selector(source.language, rules)
         self._cleaner = Cleaner(source.language, rules, source.namespaces)
@@ -35,6 +39,8 @@ class Judge:
             return Verdict("redirect")
         if page.unreadable or len(page.text) > MAX_PAGE_CHARACTERS:
             return Verdict(page.unreadable or "too_large")
+        if self._is_known and self._is_known(page):
+            return Verdict(KNOWN)
         return self._of_wikitext(page) if page.is_wikitext else self._of_plain_text(page)
 
     def _of_wikitext(self, page: Page) -> Verdict:

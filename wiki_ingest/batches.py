@@ -22,6 +22,7 @@ PAGE_SCHEMA = pa.schema(
         ("revision_time", pa.timestamp("ms", "UTC")),
         ("dropped", pa.string()),
         ("redirect", pa.string()),
+        ("digest", pa.int64()),
     ]
 )
 
@@ -37,6 +38,7 @@ class Row(NamedTuple):
     revision_time: datetime | None
     dropped: str | None
     redirect: str | None
+    digest: int
 
 
 def to_batch(rows: Sequence[Row]) -> pa.RecordBatch:
@@ -49,6 +51,7 @@ def to_batch(rows: Sequence[Row]) -> pa.RecordBatch:
         _integers([_milliseconds(row.revision_time) for row in rows]).view(pa.timestamp("ms", "UTC")),
         _strings([row.dropped for row in rows]),
         _strings([row.redirect for row in rows]),
+        _integers([row.digest for row in rows]),
     ]
     return pa.RecordBatch.from_arrays(columns, schema=PAGE_SCHEMA)
 

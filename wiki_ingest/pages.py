@@ -5,7 +5,7 @@ from typing import BinaryIO
 
 import pyarrow as pa
 
-from wiki_ingest.articles import Judge
+from wiki_ingest.articles import KNOWN, IsKnown, Judge
 from wiki_ingest.batches import PAGE_SCHEMA, Row, to_batch
 from wiki_ingest.errors import DumpError
 from wiki_ingest.forms import mediawiki
@@ -18,7 +18,7 @@ from wiki_ingest.streams.chunks import Damage
 from wiki_ingest.streams.records import split_records
 from wiki_ingest.streams.unpack import to_utf8, unpack
 
-__all__ = ["PAGE_SCHEMA", "PageReader"]
+__all__ = ["KNOWN", "PAGE_SCHEMA", "PageReader"]
 
 _BATCH_ROWS = 8192
 _BATCH_CHARACTERS = 8 << 20
@@ -29,10 +29,13 @@ class PageReader:
     """The pages of a part, in file order.
 
     `dropped` is null for an article that is kept. Otherwise it is the reason, and `text` is null.
+    A page that `is_known` to the caller is not cleaned, and has the reason KNOWN.
     Damage raises DumpError, unless the rules allow it: then `damage` lists it, once iteration is over.
     """
 
-    def __init__(self, part: Part, rules: Rules, open_file: OpenFile) -> None:
+    def __init__(
+        self, part: Part, rules: Rules, open_file: OpenFile, is_known: IsKnown | None = None
+    ) -> None:
         if rules.categories and part.source.form not in _FORMS_WITH_CATEGORIES:
             raise DumpError(
                 f"{part.source.uri} has no categories to filter by. Use --titles, or an XML dump."
@@ -40,7 +43,7 @@ class PageReader:
         self._part = part
         self._rules = rules
         self._open_file = open_file
-        self._judge = Judge(part.source, rules)
+        self._judge = Judge(part.source, rules, is_known)
         self.damage: list[str] = []
 
     def __iter__(self) -> Iterator[pa.RecordBatch]:
@@ -55,6 +58,8 @@ class PageReader:
                 row = self._row(page)
                 rows.append(row)
                 characters += len(row.title) + len(row.text or "") + sum(map(len, row.categories))
+                if row.dropped == KNOWN:  # The caller will put its text in.
+                    characters += min(len(page.text), 10 * (self._rules.words or len(page.text)))
                 if len(rows) == _BATCH_ROWS or characters >= _BATCH_CHARACTERS:
                     yield to_batch(rows)
                     rows, characters = [], 0
@@ -73,6 +78,7 @@ class PageReader:
             page.revision_time,
             dropped,
             target or None,
+            page.digest,
         )
 
     def _report(self, damage: Damage) -> None:

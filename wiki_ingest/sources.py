@@ -43,8 +43,9 @@ _REFUSED = [
 _MEDIAWIKI = re.compile(rb"\s*(?:<\?xml[^>]*>\s*)?(?:<!--[^>]*>\s*)*<mediawiki[\s>]")
 _TEXT_TAG = re.compile(rb"<text\b[^<>]*>")
 _TEXT_STORED_ELSEWHERE = re.compile(rb' (?:bytes="[1-9]|id=|location=)')
-_WIKI_HOST = re.compile(r"//([a-z-]+)\.(?:m\.)?wik[a-z]+\.org")
+_WIKI_HOST = re.compile(r"//([a-z-]+)\.(?:m\.)?(wik[a-z]+)\.org")
 _CIRRUS_LANGUAGE = re.compile(r'"language": ?"([a-z-]+)"')
+_CIRRUS_WIKI = re.compile(r'"wiki": ?"(\w+)"')
 
 
 @dataclass(frozen=True)
@@ -61,6 +62,8 @@ class Source:
     compression: str | None = None
     encoding: str = "utf-8"
     namespaces: tuple[tuple[int, str], ...] = ()
+    wiki: str | None = None
+    """Its database's name, such as simplewiki. Page ids are unique only within a wiki."""
 
     @property
     def splittable(self) -> bool:
@@ -104,21 +107,30 @@ def _identify_xml(source: Source, head: bytes) -> Source:
         ) from error
     declared = root.get("{http://www.w3.org/XML/1998/namespace}lang")
     language = _language(declared) if declared else _language_of_url(root.findtext(".//{*}base") or "")
-    return replace(source, language=language, namespaces=names)
+    wiki = root.findtext(".//{*}dbname") or _wiki_of_url(root.findtext(".//{*}base") or "")
+    return replace(source, language=language, namespaces=names, wiki=wiki)
 
 
 def _identify_extract(source: Source, head: str) -> Source:
     first_line = head.partition("\n")[0]
     if first_line.startswith("<doc id="):
-        return replace(source, form="wikiextractor", language=_language_of_url(first_line))
+        return replace(
+            source, form="wikiextractor", language=_language_of_url(first_line), wiki=_wiki_of_url(first_line)
+        )
     if re.match(r'\{ ?"index" ?:', first_line):
-        language = _CIRRUS_LANGUAGE.search(head)
+        language, wiki = _CIRRUS_LANGUAGE.search(head), _CIRRUS_WIKI.search(head)
+        source = replace(source, wiki=wiki[1] if wiki else None)
         return replace(source, form="cirrussearch", language=_language(language[1]) if language else None)
     # The first line may be longer than the head, so its keys are looked for and not parsed.
     if first_line.startswith("{") and all(
         json.dumps(key) in first_line for key in ("id", "url", "title", "text")
     ):
-        return replace(source, form="wikiextractor-json", language=_language_of_url(first_line))
+        return replace(
+            source,
+            form="wikiextractor-json",
+            language=_language_of_url(first_line),
+            wiki=_wiki_of_url(first_line),
+        )
     form = {"<": "XML other than a MediaWiki export", "{": "JSON other than an export of Wikipedia"}
     raise DumpError(
         f"{source.uri} is {form.get(head[:1], 'in an unknown form')}, and is not read. {_FORMS_READ}"
@@ -132,12 +144,21 @@ def _identify_parquet(uri: str, size: int, file: BinaryIO) -> Source | None:
         url = first_url(file) or ""
     except (pa.ArrowException, OSError) as error:
         raise DumpError(f"{uri} is Parquet that is cut off or corrupt ({error}). Fetch it again.") from error
-    return Source(uri, size, "huggingface", _language_of_url(url)) if _WIKI_HOST.search(url) else None
+    return (
+        Source(uri, size, "huggingface", _language_of_url(url), wiki=_wiki_of_url(url))
+        if _WIKI_HOST.search(url)
+        else None
+    )
 
 
 def _language_of_url(text: str) -> str | None:
     host = _WIKI_HOST.search(text)
     return _language(host[1]) if host else None
+
+
+def _wiki_of_url(text: str) -> str | None:
+    host = _WIKI_HOST.search(text)
+    return host[1].replace("-", "_") + host[2].replace("wikipedia", "wiki") if host else None
 
 
 def _language(code: str) -> str:

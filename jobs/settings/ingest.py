@@ -38,5 +38,7 @@ class Ingest(Scheduled, ReadsTexts, Writes):
     """A TOML table of further inline templates."""
     language: str | None = None
     """The code of the documents' language, for later steps. Default: the wiki's, or en."""
+    previous: Annotated[Path | None, IsPath()] = None
+    """An earlier corpus of the same wiki, whose unchanged pages need no cleaning. Default: the one replaced."""
     mirror: str = "https://dumps.wikimedia.org"
     """Where dumps are downloaded from."""

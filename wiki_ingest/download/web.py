@@ -1,5 +1,6 @@
 """Requests as Wikimedia asks for them: named, and patient when told to wait."""
 
+import os
 from collections.abc import Callable
 from typing import TypeVar
 
@@ -9,7 +10,8 @@ import tenacity
 from wiki_ingest.errors import DumpError
 
 # Wikimedia refuses a User-Agent that does not name the program and an address for it.
-USER_AGENT = f"wikisem/0.1 (https://pypi.org/project/wikisem/) {requests.utils.default_user_agent()}"
+_CONTACT = os.environ.get("WIKISEM_CONTACT", "maintainers@users.noreply.wikisem.example")
+USER_AGENT = f"wikisem/0.1 ({_CONTACT}) {requests.utils.default_user_agent()}"
 ATTEMPTS = 6
 FIRST_WAIT_SECONDS = 0.5
 _LONGEST_WAIT_SECONDS = 600

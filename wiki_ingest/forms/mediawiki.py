@@ -9,6 +9,7 @@ from collections.abc import Iterable, Iterator
 from datetime import datetime
 
 from lxml import etree
+from xxhash import xxh3_64_intdigest
 
 from wiki_ingest.forms.page import Page, revision_number
 from wiki_ingest.languages import language_facts
@@ -97,10 +98,12 @@ class _PageParser:
         self._xml = etree.XMLParser(resolve_entities=False, no_network=True, huge_tree=True)
         self._other_namespaces = {name for number, name in source.namespaces if number != 0}
         self._redirect = language_facts(source.language).redirect
+        self._site = xxh3_64_intdigest(repr((source.language, source.namespaces)).encode())
 
     def parse(self, head: Record, revision: Record | None) -> Page:
-        xml = [head.data.partition(b"</page>")[0], _revision_xml(revision) if revision else b"", b"</page>"]
-        fields = {child.tag: child for child in etree.fromstring(b"".join(xml), self._xml)}
+        opening = head.data.partition(b"</page>")[0]
+        xml = b"".join([opening, _revision_xml(revision) if revision else b"", b"</page>"])
+        fields = {child.tag: child for child in etree.fromstring(xml, self._xml)}
         latest = {child.tag: child.text for child in fields.get("revision", ())}
         title, number, namespace = (
             fields[tag].text if tag in fields else None for tag in ("title", "id", "ns")
@@ -109,6 +112,7 @@ class _PageParser:
             raise ValueError("it has no title")
         page = Page(number or title, title, latest.get("text") or "", is_wikitext=True)
         page.in_article_namespace = int(namespace) == 0 if namespace else not self._has_prefix(title)
+        page.digest = xxh3_64_intdigest(xml, self._site) >> 1
         page.revision_id = revision_number(latest.get("id"))
         if time := latest.get("timestamp"):
             page.revision_time = datetime.fromisoformat(time)

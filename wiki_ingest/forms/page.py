@@ -15,6 +15,7 @@ class Page:
     revision_id: int | None = None
     revision_time: datetime | None = None
     unreadable: str | None = None  # the reason for dropping a page whose text cannot be used
+    digest: int = 0  # of all that the page's prose depends on; 0 where prose costs nothing to make again
     # What a source of plain text may know in place of the markup:
     lead: str | None = None
     categories: tuple[str, ...] = ()

@@ -16,8 +16,9 @@ from engine.store.parquet import write_parquet
 from engine.store.staging import Staging
 from jobs.runners import Runners
 from jobs.settings.ingest import Ingest
+from jobs.steps.ingest.earlier import PAGES, Earlier
 from jobs.steps.ingest.reading import ARTICLES, Reading, as_user_errors, read_part
-from jobs.steps.ingest.repeats import drop_repeats
+from jobs.steps.ingest.repeats import settle_repeats
 from jobs.steps.ingest.sources import Inputs
 from jobs.terminal import print_result
 from wiki_ingest.rules import Rules
@@ -61,12 +62,14 @@ def _make(settings: Ingest, inputs: Inputs, rules: Rules, runners: Runners, stag
     schema = joint_schema(
         [ARTICLES] * bool(found.dumps) + ([found.documents.schema] if found.documents else [])
     )
-    reading = Reading(rules, own_words, 0 if settings.keep_all else settings.min_words or 0, schema)
+    cleaner = fingerprint(VERSION, asdict(rules))
+    earlier = Earlier.at(settings.previous or settings.out, cleaner) if found.dumps else None
+    reading = Reading(rules, own_words, 0 if settings.keep_all else settings.min_words or 0, schema, earlier)
     holds_gil = bool(found.dumps or reading.own_words or reading.own_min_words)
     parts = staging.run(
         runners.text, partial(read_part, reading), found.tasks(), "Reading", holds_gil=holds_gil
     )
-    parts = drop_repeats(parts, runners.text, staging)
+    parts, page_tables = settle_repeats(parts, runners.text, staging)
 
     verdicts: Counter[str] = sum((Counter(part["verdicts"]) for part in parts), Counter())
     counts = {
@@ -74,7 +77,7 @@ def _make(settings: Ingest, inputs: Inputs, rules: Rules, runners: Runners, stag
         "documents": verdicts.pop("kept", 0),
         "dropped": dict(verdicts.most_common()),
     }
-    damage = [message for part in parts for message in part["damage"]]
+    damage = found.missing + [message for part in parts for message in part["damage"]]
     skipped = [name for part in parts for name in part["skipped"]]
     for message in damage[:10]:
         log.warning("The corpus is partial. %s", message)
@@ -89,7 +92,14 @@ def _make(settings: Ingest, inputs: Inputs, rules: Rules, runners: Runners, stag
     redirects = [part["redirects"] for part in parts if part["redirects"]]
     published = {part_name(number): uri for number, uri in enumerate(staged)}
     published |= {f"{REDIRECTS}/part-{number:05}.pq": uri for number, uri in enumerate(redirects)}
+    published |= {f"{PAGES}/{number:05}.arrow": uri for number, uri in enumerate(page_tables) if found.dumps}
+    if recalled := sum(part["recalled"] for part in parts):
+        log.info("%s pages had not changed, and were not cleaned again.", f"{recalled:,}")
+    names = {uri: name for name, uri in published.items()}
     details = {
+        "cleaner": cleaner,
+        "unchanged": recalled,
+        "file_of_part": [None if "is_rewritten" in part else names.get(part["documents"]) for part in parts],
         "language": settings.language or found.language,
         "partial": bool(damage),
         "damage": damage,

@@ -15,19 +15,20 @@ from engine.store.corpus import ROWS_PER_GROUP
 from engine.store.parquet import open_parquet, parquet_writer
 from engine.store.staging import Staging, Summary
 from engine.work import Array, Runner
+from jobs.steps.ingest.earlier import write_pages
+from jobs.steps.ingest.ledger import NO_REVISION
 
 
-def drop_repeats(parts: list[Summary], runner: Runner, staging: Staging) -> list[Summary]:
-    """The parts' summaries, with new files and counts for those that held a repeat."""
+def settle_repeats(parts: list[Summary], runner: Runner, staging: Staging) -> tuple[list[Summary], list[str]]:
+    """The parts' summaries, with new files for those that held a repeat; and each bucket's table of pages."""
     buckets = buckets_for(sum(sum(part["verdicts"].values()) for part in parts))
-    find = partial(_find_repeats, [part["ledger"] for part in parts])
+    find = partial(_settle_bucket, [part["ledger"] for part in parts])
     found = staging.run(runner, find, buckets if parts else [], "Looking for repeats")
     affected = sorted({number for bucket in found for number in bucket["parts"]})
     rewrite = partial(_without_repeats, [bucket["file"] for bucket in found])
-    rewritten = staging.run(
-        runner, rewrite, [(number, parts[number]) for number in affected], "Dropping repeats"
-    )
-    return list((dict(enumerate(parts)) | dict(zip(affected, rewritten, strict=True))).values())
+    rewritten = staging.run(runner, rewrite, [(n, parts[n]) for n in affected], "Dropping repeats")
+    settled = dict(enumerate(parts)) | dict(zip(affected, rewritten, strict=True))
+    return list(settled.values()), [bucket["pages"] for bucket in found]
 
 
 def find_repeats(lines: pa.Table) -> pa.Table:
@@ -38,7 +39,10 @@ def find_repeats(lines: pa.Table) -> pa.Table:
     earlier, later = lines.slice(0, max(len(lines) - 1, 0)), lines.slice(1)
     is_repeat = pc.equal(earlier["id"], later["id"])
     # Users' documents have no revisions to choose by, and dropping either would lose it.
-    if len(clashes := later.filter(pc.and_(is_repeat, pc.not_equal(earlier["checksum"], later["checksum"])))):
+    differs = pc.and_(
+        pc.equal(later["revision"], NO_REVISION), pc.not_equal(earlier["checksum"], later["checksum"])
+    )
+    if len(clashes := later.filter(pc.and_(is_repeat, differs))):
         ids = sorted(set(clashes["id"].to_pylist()))
         raise UserError(
             f"Different texts have the same id: {some_of(ids)}. Give each document an id of its own."
@@ -46,10 +50,15 @@ def find_repeats(lines: pa.Table) -> pa.Table:
     return later.filter(is_repeat)
 
 
-def _find_repeats(ledgers: Sequence[str], bucket: Bucket, path: str) -> Summary:
-    repeats = find_repeats(pa.table(bucket.gather(ledgers)))
+def _settle_bucket(ledgers: Sequence[str], bucket: Bucket, path: str) -> Summary:
+    lines = pa.table(bucket.gather(ledgers))
+    repeats = find_repeats(lines)
     write_arrays(path, {name: repeats[name].combine_chunks() for name in ("part", "row", "verdict")})
-    return {"file": path, "parts": pc.unique(repeats["part"]).to_pylist()}
+    return {
+        "file": path,
+        "parts": pc.unique(repeats["part"]).to_pylist(),
+        "pages": write_pages(f"{path}-pages", lines),
+    }
 
 
 def _without_repeats(found: Sequence[str], task: tuple[int, Summary], path: str) -> Summary:
@@ -59,7 +68,7 @@ def _without_repeats(found: Sequence[str], task: tuple[int, Summary], path: str)
     verdicts = (
         Counter(part["verdicts"]) - Counter(repeats["verdict"].to_pylist()) + Counter(duplicate=len(repeats))
     )
-    changed: Summary = {"verdicts": verdicts}
+    changed: Summary = {"verdicts": verdicts, "is_rewritten": True}
     for name, verdict in (("documents", "kept"), ("redirects", "redirect")):
         if part[name] and len(rows := repeats.filter(pc.equal(repeats["verdict"], verdict))["row"]):
             changed[name] = _copy_without(part[name], rows.to_numpy(), f"{path}-{name}")

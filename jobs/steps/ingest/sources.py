@@ -29,6 +29,8 @@ if TYPE_CHECKING:
 class Found:
     dumps: list[Source]
     documents: Corpus | None
+    missing: list[str]
+    """What --allow-partial passed over."""
 
     @property
     def language(self) -> str | None:
@@ -37,10 +39,10 @@ class Found:
 
     def tasks(self) -> list[Task]:
         """Pages of different wikis share ids, so with several wikis each id starts with its wiki's name."""
-        wikis = {source.language for source in self.dumps} - {None}
+        wikis = {source.wiki for source in self.dumps} - {None}
         is_mixed = len(wikis) > 1 or bool(self.dumps and self.documents)
         parts: list[tuple[Part | Partition, str]] = [
-            (part, f"{source.language or 'wiki'}:" if is_mixed else "")
+            (part, f"{source.wiki or 'wiki'}:" if is_mixed else "")
             for source in self.dumps
             for part in split(source)
         ]
@@ -104,15 +106,19 @@ class Inputs:
         stored = self.stored + [file for dump in self.downloads for file in _fetch(dump, cache)]
         kinds = list(in_threads(lambda file: _identify(file, settings), stored))
         dumps = [kind for kind in kinds if isinstance(kind, Source)]
-        if not settings.allow_partial:
-            folders = dict.fromkeys(files.parent_of(source.uri) for source in dumps)
-            siblings = [f"{folder}/{name}" for folder in folders for name in files.names_in(folder)]
+        folders = dict.fromkeys(files.parent_of(source.uri) for source in dumps)
+        siblings, missing = [f"{folder}/{name}" for folder in folders for name in files.names_in(folder)], []
+        try:
             check_complete([source.uri for source in dumps], siblings, files.open_input)
+        except DumpError as error:
+            if not settings.allow_partial:
+                raise
+            missing.append(str(error))
         own = [kind for kind in [*kinds, *self.texts] if not isinstance(kind, Source)]
         if own and staging is None:
             raise UserError("Only Wikipedia's dumps and exports are read here.")
         parquet = [kind if isinstance(kind, files.File) else _stage(kind, staging) for kind in own if staging]
-        return Found(dumps, Corpus("your documents", tuple(parquet)) if parquet else None)
+        return Found(dumps, Corpus("your documents", tuple(parquet)) if parquet else None, missing)
 
 
 def _identify(file: files.File, settings: Ingest) -> "Source | files.File | Texts":

@@ -68,7 +68,7 @@ class Flow:
     def make_corpus(self, previous: str | None) -> Corpus | None:
         job = self.file.job
         if job.ingest is not None:
-            self.results["corpus"] = self._step("ingest", job.ingest).uri
+            self.results["corpus"] = self._step("ingest", {"previous": previous} | job.ingest).uri
         corpus = self.known.get("corpus")
         return open_corpus(corpus, self.runners) if isinstance(corpus, str) else None
 

@@ -1,0 +1,102 @@
+"""Taking unchanged pages from an earlier corpus, instead of cleaning them again."""
+
+import zlib
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from engine.errors import UserError
+from engine.store.arrays import read_arrays, write_arrays
+from engine.store.buckets import bucket_numbers
+from engine.store.corpus import Corpus, read_footer, read_rows, rows_by_group
+from jobs.steps.ingest.ledger import NO_REVISION, id_hashes
+from wiki_ingest.forms.page import Page
+from wiki_ingest.pages import KNOWN
+
+PAGES = "_pages"
+
+
+def write_pages(uri: str, lines: pa.Table) -> str:
+    """From a bucket of the ledger: what became of each page that was cleaned, in order of its digest."""
+    is_cheap = pc.is_in(lines["verdict"], pa.array(["namespace", "redirect"], pa.large_string()))
+    lines = lines.filter(pc.and_not(pc.not_equal(lines["revision"], NO_REVISION), is_cheap)).sort_by(
+        "checksum"
+    )
+    return write_arrays(
+        uri, {name: lines[name].combine_chunks() for name in ("checksum", "verdict", "part", "row")}
+    )
+
+
+@dataclass(frozen=True)
+class Earlier:
+    page_tables: tuple[str, ...]
+    file_of_part: tuple[str | None, ...]
+
+    @classmethod
+    def at(cls, path: str, cleaner: str) -> "Earlier | None":
+        """None unless a whole corpus is there, and was cleaned by the same rules."""
+        with suppress(UserError):
+            corpus = Corpus.open(path)
+            if corpus.manifest and corpus.detail("cleaner") == cleaner:
+                tables = tuple(
+                    f"{corpus.uri}/{name}" for name in corpus.manifest.files if name.startswith(PAGES)
+                )
+                names = corpus.manifest.details["file_of_part"]
+                return (
+                    cls(tables, tuple(name and f"{corpus.uri}/{name}" for name in names)) if tables else None
+                )
+        return None
+
+
+class Recall:
+    """One task's use of an earlier corpus: `knows` each page as it is read, then `fill_in` each batch."""
+
+    def __init__(self, earlier: Earlier, id_prefix: str) -> None:
+        self._earlier, self._id_prefix = earlier, id_prefix
+        self._tables = [read_arrays(uri) for uri in earlier.page_tables]
+        self._waiting: list[tuple[str | None, int, int]] = []
+        self.count = 0
+
+    def knows(self, page: Page) -> bool:
+        table = self._table_of(page)
+        place = int(table["checksum"].searchsorted(page.digest))
+        if not page.digest or place == len(table["checksum"]) or table["checksum"][place] != page.digest:
+            return False
+        verdict, part = table["verdict"][place].as_py(), int(table["part"][place])
+        if verdict == "kept" and self._earlier.file_of_part[part] is None:
+            return False
+        self._waiting.append((None if verdict == "kept" else verdict, part, int(table["row"][place])))
+        return True
+
+    def _table_of(self, page: Page) -> dict[str, Any]:
+        if len(self._tables) == 1:
+            return self._tables[0]
+        hashes = id_hashes(np.array([zlib.crc32(f"{self._id_prefix}{page.id}".encode())]))
+        return self._tables[bucket_numbers(hashes, len(self._tables))[0]]
+
+    def fill_in(self, batch: pa.RecordBatch) -> pa.Table:
+        table, waiting, self._waiting = pa.table(batch), self._waiting, []
+        self.count += len(waiting)
+        is_known = pc.equal(batch["dropped"], KNOWN).fill_null(False)
+        reasons = pa.array([reason for reason, _, _ in waiting], pa.string())
+        filled = {"dropped": pc.replace_with_mask(batch["dropped"], is_known, reasons)}
+        if places := [(part, row) for reason, part, row in waiting if reason is None]:
+            distinct, uses = np.unique(places, axis=0, return_inverse=True)
+            recalled = pa.concat_tables([self._read(part, distinct) for part in np.unique(distinct[:, 0])])
+            source = np.arange(len(batch))
+            source[pc.and_(is_known, filled["dropped"].is_null()).to_numpy(zero_copy_only=False)] = (
+                len(batch) + uses
+            )
+            for name in ("text", "categories"):
+                earlier = recalled[name].cast(batch[name].type).combine_chunks()
+                filled[name] = pa.concat_arrays([batch[name], earlier]).take(source)
+        return pa.table({name: filled.get(name, table[name]) for name in table.schema.names})
+
+    def _read(self, part: int, places: np.ndarray) -> pa.Table:
+        groups = read_footer(str(self._earlier.file_of_part[part]))[1]
+        pieces = rows_by_group(groups, places[places[:, 0] == part, 1])
+        return pa.concat_tables([read_rows(group, rows, ["text", "categories"]) for group, rows in pieces])
