@@ -1,0 +1,1 @@
+"""wikisem inside your own Spark program: articles and search results as DataFrames."""
