@@ -1,0 +1,151 @@
+import logging
+from itertools import pairwise
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from scipy.sparse import csr_array
+
+from engine.matrix.nmf import factorise, start_from
+from engine.matrix.products import gram_product, product
+from engine.matrix.sparse import Sparse
+from engine.matrix.svd import truncated_svd
+from engine.matrix.tiles import band_of, to_tiles
+from engine.threads import using_threads
+from engine.work import InlineRunner
+
+
+def blocks_of(dense, cuts=()):
+    pieces = (csr_array(dense[start:stop]) for start, stop in pairwise([0, *sorted(cuts), len(dense)]))
+    return [Sparse.of(piece.indptr, piece.indices, piece.data, dense.shape[1]) for piece in pieces]
+
+
+def sparse_matrix(rows, columns, rank=None, seed=0):
+    """Small whole numbers, so that float32 holds it, and its rank, exactly."""
+    random = np.random.default_rng(seed)
+    base = random.integers(1, 9, (rank or rows, columns)) * (random.random((rank or rows, columns)) < 0.2)
+    return base[random.integers(rank, size=rows)].astype(float) if rank else base.astype(float)
+
+
+def assert_matches_dense(found, dense, k, tolerance):
+    _, values, vectors = np.linalg.svd(dense, full_matrices=False)
+    count = min(k, np.linalg.matrix_rank(dense))
+    np.testing.assert_allclose(found.singular_values, values[:count], rtol=tolerance)
+    np.testing.assert_allclose(found.vectors.T @ found.vectors, np.eye(count), atol=1e-4)
+    # Vectors of equal singular values may be turned at will, but what they capture may not.
+    np.testing.assert_allclose(np.linalg.norm(dense @ found.vectors, axis=0), values[:count], rtol=tolerance)
+    if count and (count == len(values) or values[count] < 0.99 * values[count - 1]):
+        np.testing.assert_allclose(
+            found.vectors @ found.vectors.T, vectors[:count].T @ vectors[:count], atol=50 * tolerance
+        )
+
+
+@given(st.integers(1, 40), st.integers(1, 40), st.integers(1, 200), st.lists(st.integers(0, 40), max_size=4))
+def test_the_fused_product_is_the_plain_one(rows, columns, width, cuts):
+    dense, vectors = (
+        sparse_matrix(rows, columns),
+        np.random.default_rng(0).random((columns, width), np.float32),
+    )
+    with using_threads(2):
+        fused = gram_product(blocks_of(dense, cuts), to_tiles(vectors))
+    np.testing.assert_allclose(band_of(fused)[:, :width], dense.T @ (dense @ vectors), rtol=1e-5)
+    np.testing.assert_allclose(
+        band_of(product(blocks_of(dense)[0], to_tiles(vectors)))[:, :width], dense @ vectors, rtol=1e-5
+    )
+
+
+@given(
+    st.integers(1, 60),
+    st.integers(1, 60),
+    st.none() | st.integers(1, 8),
+    st.integers(1, 70),
+    st.lists(st.integers(0, 60), max_size=5),
+)
+def test_small_matrices_match_a_dense_svd(rows, columns, rank, k, cuts):
+    dense = sparse_matrix(rows, columns, rank)
+    assert_matches_dense(truncated_svd(blocks_of(dense, cuts), k, InlineRunner()), dense, k, 1e-5)
+
+
+@pytest.fixture
+def randomized(monkeypatch):
+    monkeypatch.setattr("engine.matrix.svd.EXACT_SIDE", 0)
+
+
+@pytest.mark.parametrize("shape", [(400, 200), (200, 400)])
+@pytest.mark.parametrize("rank", [None, 1, 7, 40])
+@settings(max_examples=3)
+@given(cuts=st.lists(st.integers(0, 400), max_size=6))
+def test_the_iteration_matches_a_dense_svd(randomized, shape, rank, cuts):
+    dense = sparse_matrix(*shape, rank)
+    found = truncated_svd(blocks_of(dense, cuts), 20, InlineRunner(), tolerance=1e-5)
+    assert found.passes >= 3
+    assert_matches_dense(found, dense, 20, 1e-4)
+
+
+def test_a_steep_spectrum_survives_single_precision(randomized):
+    dense = sparse_matrix(400, 200) * np.where(np.arange(200) < 2, 256, 1)
+    assert_matches_dense(truncated_svd(blocks_of(dense), 20, InlineRunner(), tolerance=1e-4), dense, 20, 1e-3)
+
+
+@pytest.mark.parametrize("shape", [(400, 200), (200, 400)])
+def test_signs_and_values_depend_on_the_seed_and_not_on_the_documents_order(randomized, shape):
+    dense = sparse_matrix(*shape)
+    first = truncated_svd(blocks_of(dense), 10, InlineRunner()).vectors
+    np.testing.assert_allclose(
+        truncated_svd(blocks_of(dense[::-1], [7, 90]), 10, InlineRunner()).vectors, first, atol=1e-3
+    )
+    assert not np.allclose(
+        truncated_svd(blocks_of(dense), 10, InlineRunner(), seed=1).vectors, first, atol=1e-5
+    )
+    assert np.all(first.max(axis=0) * 1.001 >= -first.min(axis=0))
+
+
+def test_a_matrix_of_zeros_has_no_dimensions(randomized):
+    assert truncated_svd(blocks_of(np.zeros((300, 200))), 5, InlineRunner()).vectors.shape == (200, 0)
+
+
+def test_an_interrupted_svd_goes_on_from_its_last_pass(randomized, tmp_path, caplog):
+    class Failing(InlineRunner):
+        passes = 0
+
+        def sum(self, *arguments):
+            self.passes += 1
+            if self.passes == 3:
+                raise OSError("lost")
+            return super().sum(*arguments)
+
+    blocks, options = (
+        blocks_of(sparse_matrix(400, 200)),
+        {"tolerance": 1e-3, "checkpoint": str(tmp_path / "pass")},
+    )
+    with pytest.raises(OSError, match="lost"):
+        truncated_svd(blocks, 20, Failing(), **options)
+    with caplog.at_level(logging.INFO, "wikisem"):
+        resumed = truncated_svd(blocks, 20, InlineRunner(), **options)
+    assert "resuming after pass 2" in caplog.text
+    np.testing.assert_array_equal(
+        resumed.vectors, truncated_svd(blocks, 20, InlineRunner(), tolerance=1e-3).vectors
+    )
+
+
+@pytest.mark.parametrize("l1", [0, 2])
+def test_nmf_descends_as_far_as_scikit_learn(l1):
+    from sklearn.decomposition import NMF
+
+    dense = sparse_matrix(150, 90)
+    blocks = blocks_of(dense, [40, 41])
+    with using_threads(2):
+        found = factorise(
+            blocks, start_from(truncated_svd(blocks, 8, InlineRunner())), InlineRunner(), l1, 200
+        )
+    peer = NMF(8, alpha_W=l1 / 90, alpha_H=l1 / 150, l1_ratio=1, max_iter=2000, random_state=0)
+
+    def objective(weights, terms):
+        return np.square(dense - weights @ terms).sum() / 2 + l1 * (weights.sum() + terms.sum())
+
+    assert found.terms.min() >= 0
+    assert np.all(np.diff(found.objectives) < 0)
+    assert found.objectives[-1] < 1.01 * objective(peer.fit_transform(dense), peer.components_)
+    peer.components_ = found.terms.T.astype(float)
+    assert found.objectives[-1] == pytest.approx(objective(peer.transform(dense), peer.components_), rel=1e-4)

@@ -1,0 +1,184 @@
+"""Each model against its definition, worked out with dense matrices."""
+
+from collections import Counter
+from itertools import combinations
+
+import numpy as np
+import pyarrow as pa
+import pytest
+from scipy.spatial.distance import jensenshannon
+
+import jobs
+from engine.models import model_named
+from engine.store.space import find_space, open_space
+from tests.support import made_up_texts, read, scores_of, write_documents
+
+CORPUS, TEXTS = made_up_texts(120, words=150), made_up_texts(9, words=150, seed=5)
+LOCAL = {
+    "binary": np.sign,
+    "tf": lambda tf: tf,
+    "log": np.log1p,
+    "alt-log": lambda tf: np.sign(tf) + np.log(np.maximum(tf, 1)),
+}
+
+
+def counts_of(texts, terms):
+    return np.array([[Counter(text.split())[term] for term in terms] for text in texts], float)
+
+
+class Dense:
+    def __init__(self, corpus=CORPUS, local_weight="log", global_weight="entropy", normalise=True):
+        self.terms = [term for term, uses in Counter(" ".join(corpus).split()).items() if uses > 1]
+        counts, documents = counts_of(corpus, self.terms), len(corpus)
+        df, shares = np.count_nonzero(counts, axis=0), counts / counts.sum(axis=0)
+        self.weights = {
+            "none": np.ones(len(df)),
+            "idf": np.log(documents / df),
+            "entropy": 1 + (shares * np.log(np.where(shares > 0, shares, 1))).sum(axis=0) / np.log(documents),
+            "p-inverse": np.maximum(np.log((documents - df) / df), 0),
+        }[global_weight]
+        self.matrix = LOCAL[local_weight](counts) * self.weights
+        if normalise:
+            self.matrix /= np.linalg.norm(self.matrix, axis=1, keepdims=True)
+        self.texts = LOCAL[local_weight](counts_of(TEXTS, self.terms)) * self.weights
+
+    def term_vectors(self, k, power):
+        _, values, vectors = np.linalg.svd(self.matrix, full_matrices=False)
+        return vectors[:k].T * values[:k] ** power
+
+
+def cosines(vectors):
+    return [a @ b / np.linalg.norm(a) / np.linalg.norm(b) for a, b in combinations(vectors, 2)]
+
+
+@pytest.fixture
+def build(tmp_path, small_partitions):
+    small_partitions(25, entries_per_bucket=100)
+    corpus = write_documents(tmp_path / "corpus", CORPUS, 2)
+    return lambda **settings: jobs.build(corpus, workers=1, out=tmp_path / "{fingerprint}", **settings)
+
+
+@pytest.fixture
+def check(tmp_path):
+    def check(space, expected, tolerance=2e-5, **settings):
+        scores = scores_of(jobs.score(space, TEXTS, out=tmp_path / "{fingerprint}.parquet", **settings))
+        np.testing.assert_allclose(scores, expected, atol=tolerance)
+
+    return check
+
+
+def test_overlap_and_tversky(check):
+    check("overlap", cosines(counts_of(TEXTS, sorted(set(" ".join(TEXTS).split())))))
+    sets = [set(text.split()) for text in TEXTS]
+    check("tversky", [len(a & b) / len(a | b) for a, b in combinations(sets, 2)])
+    contrast = [
+        len(a & b) / (len(a & b) + 0.8 * len(a - b) + 0.1 * len(b - a)) for a, b in combinations(sets, 2)
+    ]
+    check("tversky", contrast, tversky_alpha=0.8, tversky_beta=0.1)
+
+
+@pytest.mark.parametrize("local_weight", LOCAL)
+@pytest.mark.parametrize("global_weight", ["none", "idf", "entropy", "p-inverse"])
+def test_every_weighting(build, check, local_weight, global_weight):
+    weighting = {"local_weight": local_weight, "global_weight": global_weight}
+    check(build(model="tfidf", **weighting), cosines(Dense(**weighting).texts))
+
+
+@pytest.mark.parametrize("normalise", [True, False])
+def test_vectorspace(build, check, normalise):
+    dense = Dense(normalise=normalise)
+    check(build(model="vectorspace", normalise=normalise), cosines(dense.texts @ dense.matrix.T))
+
+
+@pytest.mark.parametrize("power", [0, 0.5, 1])
+def test_lsa(build, check, power):
+    dense = Dense()
+    check(build(dims=15, power=power), cosines(dense.texts @ dense.term_vectors(15, power)))
+
+
+def test_csm(build, check):
+    dense = Dense(global_weight="none", normalise=False)
+    check(build(model="csm"), cosines(dense.texts @ (dense.matrix.T @ dense.matrix)))
+
+
+def test_esa(build, check):
+    dense = Dense(local_weight="alt-log", global_weight="idf")
+    strengths = dense.texts @ dense.matrix.T
+    check(build(model="esa"), cosines(strengths))
+    check(build(model="esa"), cosines(strengths * (strengths >= np.sort(strengths)[:, -10:-9])), concepts=10)
+
+
+def test_random_indexing_approaches_vectorspace(build, check):
+    dense = Dense()
+    check(build(model="random-indexing", dims=10_000), cosines(dense.texts @ dense.matrix.T), 0.03)
+
+
+def test_relatedness_and_key_features(build, check):
+    dense = Dense()
+    vectors = dict(zip(dense.terms, dense.term_vectors(15, 0.5), strict=True))
+
+    def mean_cosines(word_lists):
+        known = [[vectors[word] for word in set(words) if word in vectors] for words in word_lists]
+        return [
+            np.mean([cosines([a, b]) for a in first for b in second])
+            for first, second in combinations(known, 2)
+        ]
+
+    check(build(model="relatedness", dims=15), mean_cosines([text.split() for text in TEXTS]))
+    chosen = [text.split()[:4] for text in TEXTS]
+    keywords = {
+        "doc": [str(n) for n in range(1, 10) for _ in range(4)],
+        "keyword": [w for words in chosen for w in words],
+    }
+    check(build(model="key-features", dims=15), mean_cosines(chosen), keywords=pa.table(keywords))
+
+
+def test_topics_by_words_with_both_measures(build, check):
+    space = build(model="topics", dims=12, placing="words")
+    stored = read(f"{space.uri}/terms.parquet")
+    topics = np.array(stored["vector"].to_pylist())
+    np.testing.assert_allclose(topics.sum(axis=1), 1, rtol=1e-5)
+    counts = counts_of(TEXTS, stored["term"].to_pylist())
+    means = counts @ topics / counts.sum(axis=1, keepdims=True)
+    check(space, [1 - jensenshannon(a, b, base=2) ** 2 for a, b in combinations(means, 2)])
+    check(space, [a @ b for a, b in combinations(means, 2)], measure="dot")
+
+
+@pytest.mark.parametrize(
+    "settings", [{"model": "topics"}, {"model": "topics", "placing": "words"}, {"model": "spnmf"}]
+)
+def test_planted_topics_are_found(tmp_path, settings):
+    themes = ["apple pear plum grape", "bolt nut screw rivet", "cello flute drum harp"]
+    corpus = write_documents(tmp_path / "corpus", [f"{theme} " * 5 for theme in themes] * 20)
+    space = open_space(find_space(jobs.build(corpus, dims=3, out=tmp_path / "space", **settings).uri))
+    vectors = model_named(settings["model"]).embed(
+        space, ["apple pear", "plum grape", "bolt nut", "harp drum"]
+    )
+    first, second, *others = vectors.argmax(axis=1)
+    assert first == second and len({first, *others}) == 3
+    assert np.all(vectors.max(axis=1) > 0.85 * vectors.sum(axis=1))
+
+
+def test_terms_cuts_the_corpus_and_never_the_included_texts(build, check):
+    dense = Dense([" ".join(text.split()[:10]) for text in CORPUS] + TEXTS)
+    check(build(model="vectorspace", terms=10, include=TEXTS), cosines(dense.texts @ dense.matrix.T))
+
+
+def test_terms_counts_after_analysis_and_words_before(tmp_path):
+    corpus = write_documents(tmp_path / "corpus", ["the cat of the dog, 12 birds, a fish"] * 2)
+
+    def kept(**cut):
+        space = jobs.build(corpus, model="tfidf", out=tmp_path / "{fingerprint}", **cut)
+        return read(f"{space.uri}/terms.parquet")["word"].to_pylist()
+
+    assert (kept(terms=3), kept(words=3)) == (["birds", "cat", "dog"], ["cat"])
+
+
+def test_pruning_and_the_order_of_terms(build):
+    df = Counter(word for text in CORPUS for word in set(text.split()))
+    expected = sorted(
+        (term for term in df if 5 <= df[term] <= 0.2 * len(CORPUS)), key=lambda term: (-df[term], term)
+    )
+    terms = read(f"{build(model='tfidf', min_df=5, max_df=0.2, vocabulary=40).uri}/terms.parquet")
+    assert terms["term"].to_pylist() == expected[:40]
+    assert terms["df"].to_pylist() == [df[term] for term in expected[:40]]
