@@ -1,0 +1,97 @@
+"""The SVD and NMF of the same weighted matrix, held in memory by the peer and read from its blocks by wikisem."""
+
+import numpy as np
+
+from tests.benchmarks.harness import Row, timed
+from tests.support import LEADS, LEE_TEXTS
+
+
+def _matrix(space_uri):
+    """A Vectorspace's blocks are the term matrix."""
+    from scipy.sparse import csr_matrix, vstack
+
+    from engine.models.model import weighted_blocks
+    from engine.store.space import find_space, open_space
+
+    space = open_space(find_space(space_uri))
+    blocks = weighted_blocks(space, space.blocks)
+    whole = vstack([block.load().to_scipy() for block in blocks])
+    return blocks, csr_matrix(
+        (whole.data.astype(np.float32), whole.indices, whole.indptr), whole.shape
+    ).sorted_indices()
+
+
+def svd(space_uri):
+    from sklearn.utils.extmath import randomized_svd
+
+    from engine.matrix.products import gram_product
+    from engine.matrix.svd import truncated_svd
+    from engine.matrix.tiles import zero_tiles
+    from jobs.runners.local import LocalRunner
+
+    blocks, matrix = _matrix(space_uri)
+    with LocalRunner() as runner:
+        gram_product(blocks[:1], zero_tiles(matrix.shape[1], 64))
+        seconds, found = timed(lambda: truncated_svd(blocks, 300, runner))
+        one_pass = timed(lambda: gram_product(blocks, zero_tiles(matrix.shape[1], 384) + 1))[0]
+    peer, (_, _, theirs) = timed(lambda: randomized_svd(matrix, 300, random_state=0))
+    energies = [
+        float(np.square(matrix @ np.ascontiguousarray(v)).sum(dtype=float)) for v in (found.vectors, theirs.T)
+    ]
+    return seconds, peer, energies[0] / energies[1], found.passes, 4 * matrix.nnz * 384 / one_pass / 1e9
+
+
+def nmf(space_uri, k):
+    """wikisem runs for as many passes as it takes to reach the objective at which the peer stops."""
+    from sklearn.decomposition import NMF
+
+    from engine.matrix.nmf import factorise, start_from
+    from engine.matrix.svd import truncated_svd
+    from jobs.runners.local import LocalRunner
+
+    blocks, matrix = _matrix(space_uri)
+    peer, fitted = timed(lambda: NMF(k, random_state=0).fit(matrix))
+    goal = fitted.reconstruction_err_**2 / 2
+    with LocalRunner() as runner:
+
+        def run(passes):
+            return factorise(
+                blocks, start_from(truncated_svd(blocks, k, runner)), runner, 0.0, passes
+            ).objectives
+
+        objectives = run(200)
+        passes = next(
+            (number for number, value in enumerate(objectives, 1) if value <= goal), len(objectives)
+        )
+        seconds, objectives = timed(lambda: run(passes))
+    return seconds, peer, objectives[-1] / goal
+
+
+def rows(bench):
+    bench.wikisem("build", LEADS, "--model", "vectorspace", "--out", matrix := bench.new_path())
+    ours, peer, energy, passes, gigaflops = bench.call(svd, matrix).value
+    note = f"{energy:.2%} of its energy, in {passes} passes at {gigaflops:.0f} GFlop/s"
+    yield Row("SVD of the leads, k = 300", "randomized_svd", peer, ours, 5, note=note)
+
+
+def nmf_rows(bench):
+    bench.wikisem(
+        "subcorpus", LEADS, "--like", LEE_TEXTS, "--size", 10_000, "--out", subcorpus := bench.new_path()
+    )
+    bench.wikisem("build", subcorpus, "--model", "vectorspace", "--out", matrix := bench.new_path())
+    ours, peer, objective = bench.call(nmf, matrix, 100).value
+    yield Row(
+        "SpNMF of 10,000 articles, k = 100",
+        "scikit-learn NMF",
+        peer,
+        ours,
+        2,
+        note=f"{objective:.2%} of its objective",
+    )
+    built = bench.wikisem(
+        "build", subcorpus, "--model", "csm", "--out", csm := bench.new_path(), watch_memory=True
+    )
+    scored = bench.wikisem("score", csm, LEE_TEXTS, "--out", bench.new_path(".parquet"), watch_memory=True)
+    yield Row(
+        "CSM on 10,000 articles: memory", "limit", 500, max(built.megabytes, scored.megabytes), unit="MB"
+    )

@@ -1,0 +1,99 @@
+"""Timing whole commands, and setting the results beside a peer's."""
+
+import json
+import os
+import shutil
+import subprocess
+import sys
+import time
+from dataclasses import dataclass
+from pathlib import Path
+
+from jobs.memory import PeakMemory
+from jobs.runners.local import available_cores
+from tests.support import REPOSITORY
+
+CORES = available_cores()
+
+
+@dataclass(frozen=True)
+class Run:
+    seconds: float
+    megabytes: float
+    output: str
+
+    @property
+    def value(self):
+        return json.loads(self.output.splitlines()[-1])
+
+
+@dataclass(frozen=True)
+class Row:
+    """Less is better. With no peer, `theirs` is a limit."""
+
+    work: str
+    peer: str
+    theirs: float
+    ours: float
+    target: float = 1
+    unit: str = "s"
+    note: str = ""
+
+    @property
+    def ratio(self):
+        return self.theirs / self.ours
+
+
+class Bench:
+    """`kept` holds generated inputs from run to run. `scratch` is emptied."""
+
+    def __init__(self, folder):
+        self.kept, self.scratch = Path(folder, "inputs"), Path(folder, "scratch")
+        shutil.rmtree(self.scratch, ignore_errors=True)
+        for path in (self.kept, self.scratch):
+            path.mkdir(parents=True, exist_ok=True)
+        self.cache = self.scratch / "cache"
+        self._outputs = 0
+
+    def new_path(self, suffix=""):
+        self._outputs += 1
+        return self.scratch / f"{self._outputs}{suffix}"
+
+    def forget_indexes(self):
+        shutil.rmtree(self.cache, ignore_errors=True)
+
+    def python(self, *arguments, watch_memory=False):
+        environment = os.environ | {"WIKISEM_CACHE": str(self.cache), "PYTHONPATH": str(REPOSITORY)}
+        started = time.perf_counter()
+        process = subprocess.Popen(
+            [sys.executable, *map(str, arguments)],
+            env=environment,
+            cwd=self.scratch,
+            text=True,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.PIPE,
+        )
+        with PeakMemory(process.pid, 0.1 if watch_memory else 3600) as peak:
+            output, messages = process.communicate()
+        if process.returncode:
+            raise RuntimeError(f"{arguments} failed:\n{messages[-3000:]}")
+        return Run(time.perf_counter() - started, peak.bytes / 1e6, output)
+
+    def wikisem(self, *arguments, watch_memory=False):
+        return self.python("-m", "jobs", *arguments, "--json", watch_memory=watch_memory)
+
+    def call(self, function, *arguments):
+        """Run a function in a new process. What it returns is the run's `value`."""
+        arguments = [os.fspath(item) if isinstance(item, Path) else item for item in arguments]
+        source = f"import json, {function.__module__} as m; print(json.dumps(m.{function.__name__}(*{arguments!r})))"
+        return self.python("-c", source)
+
+
+def timed(work, repeats=1):
+    """The median time, and the last value."""
+    times = []
+    for _ in range(repeats):
+        started = time.perf_counter()
+        value = work()
+        times.append(time.perf_counter() - started)
+    return sorted(times)[len(times) // 2], value

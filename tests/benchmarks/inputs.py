@@ -1,0 +1,75 @@
+"""Large inputs, made from the shared data."""
+
+import bz2
+import re
+from concurrent.futures import ThreadPoolExecutor
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.parquet as pq
+
+from tests.support import LEADS, SAMPLE_DUMP
+
+_ID = re.compile(rb"<id>(\d+)</id>")
+
+
+def repeated_dump(bench, copies=3, changed_share=0.0):
+    """The sample dump several times over, under new ids and titles. Changed pages get a new revision."""
+    path = bench.kept / f"dump-{copies}-{changed_share}.xml.bz2"
+    if path.exists():
+        return path
+    head, *pages = bz2.decompress(SAMPLE_DUMP.read_bytes()).rpartition(b"</mediawiki>")[0].split(b"<page>")
+
+    def copy(number):
+        is_changed = np.random.default_rng(number).random(len(pages)) < changed_share
+        renamed = []
+        for page, changes in zip(pages, is_changed, strict=True):
+            page = _ID.sub(lambda found: b"<id>%d</id>" % (int(found[1]) + number * 10**9), page)
+            page = page.replace(b"</title>", b" %d</title>" % number, 1)
+            if changes:
+                page = re.sub(
+                    rb"(<revision>\s*<id>)(.*?<text[^>]*>)", rb"\g<1>9\2Changed. ", page, count=1, flags=re.S
+                )
+            renamed.append(b"<page>" + page)
+        return bz2.compress(
+            head * (number == 0) + b"".join(renamed) + b"</mediawiki>\n" * (number == copies - 1)
+        )
+
+    with ThreadPoolExecutor() as pool:
+        path.write_bytes(b"".join(pool.map(copy, range(copies))))
+    return path
+
+
+def enlarged_leads(bench, documents):
+    """The leads again and again. After the first time each ends in four new words, so no two are the same."""
+    folder = bench.kept / f"leads-{documents}"
+    if folder.exists():
+        return folder
+    (draft := bench.new_path()).mkdir()
+    parts = [pq.read_table(path, columns=["title", "text"]) for path in sorted(LEADS.glob("*.parquet"))]
+    sizes = [len(parts[number % len(parts)]) for number in range(documents // min(map(len, parts)) + 1)]
+
+    def write(number):
+        first = sum(sizes[:number])
+        table = parts[number % len(parts)][: max(0, documents - first)]
+        rows, text = np.arange(first, first + len(table)), table["text"]
+        if number >= len(parts):
+            text = pc.binary_join_element_wise(text, *(_new_words(4 * rows + word) for word in range(4)), " ")
+        if len(table):
+            table = pa.table({"id": rows, "title": table["title"], "text": text})
+            pq.write_table(table, draft / f"part-{number}.parquet", compression="zstd", row_group_size=4096)
+
+    with ThreadPoolExecutor(2) as pool:
+        list(pool.map(write, range(len(sizes))))
+    return draft.rename(folder)
+
+
+def _new_words(numbers):
+    letters = np.frombuffer(b"bcdfghjkmnpqrtvwxz", np.uint8)
+    digits = letters[numbers[:, None] // len(letters) ** np.arange(7) % len(letters)]
+    return pa.array(digits.view("S7").ravel()).cast(pa.string())
+
+
+def lead_texts(count=None):
+    return pq.read_table(LEADS, columns=["text"])["text"][:count].to_pylist()
