@@ -13,6 +13,10 @@ class GateError(Exception):
     """A job's new version is not good enough to become the current one."""
 
 
+class DamageError(Exception):
+    """A result does not match its manifest."""
+
+
 def did_you_mean(word: str, choices: Iterable[str]) -> str:
     """A sentence that names the choice nearest to a word."""
     nearest = difflib.get_close_matches(word, list(choices), n=1, cutoff=0)

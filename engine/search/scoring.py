@@ -53,8 +53,8 @@ class ShardScorer:
             return np.empty(0, np.uint16), np.empty(0, np.float32)
         if isinstance(leaf, Phrase):
             return phrase_postings(field, leaf, terms)
-        postings = slice(*field.posting_offsets[terms[0] : terms[0] + 2])
-        return field.posting_docs[postings].copy(), field.posting_counts[postings].astype(np.float32)
+        docs, counts, (span,) = field.postings_in(field.posting_offsets[None, terms[0] : terms[0] + 2])
+        return docs[slice(*span)].copy(), counts[slice(*span)].astype(np.float32)
 
     def collect(self, queries: slice, place_of_doc: Array, best: Best) -> None:
         """Add this shard's documents to the best of some queries."""
@@ -67,7 +67,9 @@ class ShardScorer:
         is_plain, is_made = numbers >= 0, (numbers < 0) & (leaves != GROUP)
         spans = np.zeros((len(leaves), 2), np.int64)
         places = self._places["text"][numbers[is_plain], None]
-        spans[is_plain] = np.where(places >= 0, text.posting_offsets[places + np.arange(2)], 0)
+        plain_docs, plain_counts, spans[is_plain] = text.postings_in(
+            np.where(places >= 0, text.posting_offsets[places + np.arange(2)], 0)
+        )
         distinct, uses = np.unique(leaves[is_made], return_inverse=True)
         made = [self.leaf_scores(leaf) for leaf in distinct.tolist()]
         spans[is_made] = offsets_of(np.array([len(docs) for docs, _ in made], np.int64))[
@@ -80,8 +82,8 @@ class ShardScorer:
             program.weights[nodes],
             is_plain + 2 * is_made,
             spans,
-            text.posting_docs,
-            text.posting_counts,
+            plain_docs,
+            plain_counts,
             self._norms_of("text"),
             program.ranking.is_classic,
             frozen(np.concatenate([np.empty(0, np.uint16), *(docs for docs, _ in made)])),

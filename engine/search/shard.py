@@ -11,8 +11,10 @@ import pyarrow.compute as pc
 
 from engine.kernels import kernel, prefetch
 from engine.search.query import FIELDS
+from engine.store import files
 from engine.store.arrays import offsets_of, read_arrays, write_arrays
 from engine.store.corpus import PARTITION_BYTES, PARTITION_ROWS, RowGroup, read_documents
+from engine.store.remote_arrays import RemoteArrays
 from engine.text.analysis import Analysis, Terms
 from engine.text.strings import as_strings, hashes_of, scramble
 from engine.text.words import Tokenised, tokenise
@@ -62,14 +64,41 @@ class Field:
     def stems(self) -> pa.LargeStringArray:
         return Terms(self.terms, self.term_hashes, self.term_of_word).per_word()
 
+    def postings_in(self, spans: Array) -> tuple[Array, Array, Array]:
+        """Documents and counts that include some spans of the postings, and where the spans lie in them."""
+        return self.posting_docs, self.posting_counts, spans
+
+
+class _RemoteField(Field):
+    """Each array is fetched when it is first used."""
+
+    _MOST_RUNS = 16
+    """For more terms than this, whole postings cost less than two requests a term."""
+
+    def __init__(self, arrays: RemoteArrays, name: str) -> None:
+        self._arrays, self._name = arrays, name
+
+    def __getattr__(self, array: str) -> Any:
+        return self._arrays[f"{self._name}.{array}"]
+
+    def postings_in(self, spans: Array) -> tuple[Array, Array, Array]:
+        if len(spans) > self._MOST_RUNS:
+            return super().postings_in(spans)
+        docs, counts = (self._arrays.runs(f"{self._name}.posting_{of}", spans) for of in ("docs", "counts"))
+        offsets = offsets_of(spans[:, 1] - spans[:, 0])
+        return docs, counts, np.stack([offsets[:-1], offsets[1:]], axis=1)
+
 
 class Shard:
     """Up to 65,536 documents, so that their numbers fit in two bytes and their scores in the cache."""
 
     def __init__(self, uri: str) -> None:
-        self._arrays = read_arrays(uri)
+        self._arrays = arrays = read_arrays(uri) if files.is_local(uri) else RemoteArrays(uri)
         self.fields = {
-            name: Field(*(self._arrays[f"{name}.{array.name}"] for array in fields(Field))) for name in FIELDS
+            name: _RemoteField(arrays, name)
+            if isinstance(arrays, RemoteArrays)
+            else Field(*(arrays[f"{name}.{array.name}"] for array in fields(Field)))
+            for name in FIELDS
         }
 
     def __len__(self) -> int:

@@ -20,13 +20,15 @@ def write_arrays(uri: str, arrays: Mapping[str, Array | pa.Array]) -> str:
 
 
 def read_arrays(uri: str) -> dict[str, Any]:
-    """Numbers come as read-only numpy arrays and strings as Arrow arrays. A local file is only mapped."""
+    """The file is only mapped: a remote one by way of a copy on this machine's disk."""
     with files.open_mapped(uri) as file:
         row = pa.ipc.open_file(file).get_batch(0)
-    return {
-        name: column.values if pa.types.is_large_string(column.type.value_type) else column.values.to_numpy()
-        for name, column in zip(row.schema.names, row.columns, strict=True)
-    }
+    return {name: unwrapped(row[name].values) for name in row.schema.names}
+
+
+def unwrapped(values: pa.Array) -> Any:
+    """Numbers come as read-only numpy arrays and strings as Arrow arrays."""
+    return values if pa.types.is_large_string(values.type) else values.to_numpy()
 
 
 def frozen(array: Array) -> Array:

@@ -2,32 +2,19 @@
 
 import fnmatch
 import os
+import posixpath
 import re
-import shutil
-import uuid
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
-from dataclasses import dataclass
+from contextlib import AbstractContextManager, suppress
 from functools import cache
 from urllib.parse import unquote, urlsplit
 
 import pyarrow as pa
-from pyarrow import fs
 
 from engine.errors import UserError
+from engine.store.stores import ArrowStore, Store, checksum_of, copy_between
+from engine.store.stores import File as File
 
 _SCHEMES = {"s3": "s3", "s3a": "s3", "gs": "gs", "hdfs": "hdfs"}
-
-
-@dataclass(frozen=True)
-class File:
-    uri: str
-    size: int
-    modified: int
-
-    @property
-    def name(self) -> str:
-        return name_of(self.uri)
 
 
 def locate(path: str | os.PathLike[str]) -> str:
@@ -40,13 +27,25 @@ def locate(path: str | os.PathLike[str]) -> str:
         return locate(unquote(urlsplit(text).path))
     if scheme not in _SCHEMES:
         raise UserError(f"Cannot read {scheme}:// paths. Use a local path, s3://, gs:// or hdfs://.")
-    if re.match(r"[^/]*:[^@]*@", rest):
-        raise UserError("A path must not hold keys, since paths are logged. Put them in the environment.")
-    return f"{_SCHEMES[scheme]}://{rest.rstrip('/')}"
+    if re.match(r"[^/]*:[^@]*@|.*\?[\w-]+=", rest):
+        raise UserError(
+            "A path must not hold keys or options, since paths are logged. Put them in the environment."
+        )
+    return f"{_SCHEMES[scheme]}://{_without_dots(rest)}"
+
+
+def _without_dots(path: str) -> str:
+    """An object store would take `.` and `..` for names."""
+    root, _, rest = path.partition("/")
+    return f"{root}{posixpath.normpath(f'/{rest}')}".rstrip("/")
 
 
 def is_local(uri: str) -> bool:
     return "://" not in uri
+
+
+def is_s3(uri: str) -> bool:
+    return uri.startswith("s3://")
 
 
 def name_of(uri: str) -> str:
@@ -63,93 +62,87 @@ def within(folder: str, path: str) -> str:
 
 
 @cache
-def _remote(root: str) -> tuple[fs.FileSystem, str]:
-    filesystem, prefix = fs.FileSystem.from_uri(root)
-    return filesystem, prefix.rstrip("/")
+def _store_at(root: str) -> Store:
+    if is_s3(root):
+        from engine.store.s3 import S3Store
+
+        return S3Store()
+    return ArrowStore(root)
 
 
-def _resolve(uri: str) -> tuple[fs.FileSystem, str]:
-    if is_local(uri):
-        return fs.LocalFileSystem(), uri
-    root = "/".join(uri.split("/")[:3])
-    filesystem, prefix = _remote(root)
-    return filesystem, prefix + uri.removeprefix(root)
-
-
-def _info(uri: str) -> fs.FileInfo:
-    filesystem, path = _resolve(uri)
-    return filesystem.get_file_info(path)
+def _store(uri: str) -> Store:
+    return _store_at("" if is_local(uri) else "/".join(uri.split("/")[:3]))
 
 
 def is_file(uri: str) -> bool:
-    return bool(_info(uri).type == fs.FileType.File)
+    return _store(uri).file(uri) is not None
 
 
 def is_folder(uri: str) -> bool:
-    return bool(_info(uri).type == fs.FileType.Directory)
+    return _store(uri).is_folder(uri)
 
 
 def stat(uri: str) -> File:
-    info = _info(uri)
-    if info.type != fs.FileType.File:
-        problem = "is a folder, not a file" if info.type == fs.FileType.Directory else "does not exist"
-        raise UserError(f"{uri} {problem}.")
-    return File(uri, info.size, info.mtime_ns or 0)
+    if file := _store(uri).file(uri):
+        return file
+    raise UserError(f"{uri} {'is a folder, not a file' if is_folder(uri) else 'does not exist'}.")
 
 
-def _natural_order(uri: str) -> list[str | int]:
-    return [int(piece) if i % 2 else piece for i, piece in enumerate(re.split(r"(\d+)", uri))]
+def _natural_order(name: str) -> list[str | int]:
+    return [int(piece) if i % 2 else piece for i, piece in enumerate(re.split(r"(\d+)", name))]
 
 
-def _entries(folder: str) -> list[tuple[str, fs.FileInfo]]:
-    if not is_folder(folder):
-        return []
-    filesystem, path = _resolve(folder)
-    found = filesystem.get_file_info(fs.FileSelector(path, allow_not_found=True))
-    entries = [(f"{folder.rstrip('/')}/{info.base_name}", info) for info in found]
-    return sorted(entries, key=lambda entry: _natural_order(entry[0]))
+def _entries(folder: str) -> list[tuple[str, File | None]]:
+    return sorted(_store(folder).entries(folder).items(), key=lambda entry: _natural_order(entry[0]))
+
+
+def _data_entries(folder: str) -> list[tuple[str, File | None]]:
+    return [
+        (f"{folder.rstrip('/')}/{name}", file)
+        for name, file in _entries(folder)
+        if not name.startswith(("_", "."))
+    ]
 
 
 def names_in(folder: str) -> list[str]:
     """The names of a folder's files and folders, part-2 before part-10. None for a missing folder."""
-    return [name_of(uri) for uri, _ in _entries(folder)]
+    return [name for name, _ in _entries(folder)]
 
 
 def files_in(folder: str) -> list[File]:
     """The data files below a folder, in natural order: names that start with `_` or `.` are not data."""
     found = []
-    for uri, info in _entries(folder):
-        if info.base_name.startswith(("_", ".")):
-            continue
-        if info.type == fs.FileType.Directory:
-            found += files_in(uri)
-        else:
-            found.append(stat(uri) if info.size is None else File(uri, info.size, info.mtime_ns or 0))
+    for uri, file in _data_entries(folder):
+        # A link that leads nowhere is listed as empty.
+        found += files_in(uri) if file is None else [file if file.size else stat(uri)]
     return found
 
 
 def matching(pattern: str) -> list[str]:
     """The paths that a path or a glob pattern names."""
-    if _info(pattern).type != fs.FileType.NotFound:
+    if is_file(pattern) or is_folder(pattern):
         return [pattern]
     if not re.search(r"[*?\[]", pattern):
         return []
     return [
         uri
         for folder in matching(parent_of(pattern))
-        for uri, info in _entries(folder)
-        if fnmatch.fnmatchcase(info.base_name, name_of(pattern)) and not info.base_name.startswith(("_", "."))
+        for uri, _ in _data_entries(folder)
+        if fnmatch.fnmatchcase(name_of(uri), name_of(pattern))
     ]
 
 
 def open_input(uri: str) -> pa.NativeFile:
-    filesystem, path = _resolve(uri)
-    return filesystem.open_input_file(path)
+    return _store(uri).open_input(uri)
 
 
 def open_mapped(uri: str) -> pa.NativeFile:
-    """Like `open_input`, but a local file is read only where its bytes are touched."""
-    return pa.memory_map(uri) if is_local(uri) else open_input(uri)
+    """Like `open_input`, but memory is used only where bytes are touched. A remote file is copied here."""
+    if is_local(uri):
+        return pa.memory_map(uri)
+    from engine.store.scratch import mapped_copy
+
+    return pa.BufferReader(mapped_copy(stat(uri)))
 
 
 def read_bytes(uri: str) -> bytes:
@@ -157,24 +150,25 @@ def read_bytes(uri: str) -> bytes:
         return bytes(file.read())
 
 
+def checksum(uri: str) -> str:
+    """Of the bytes that are there now."""
+    with open_input(uri) as file:
+        return checksum_of(file)
+
+
+def written_checksum(uri: str) -> str:
+    """Of a file that wikisem has just written. S3 keeps it beside the file, which is not read."""
+    return _store(uri).written_checksum(uri)
+
+
 def make_folder(uri: str) -> None:
     if is_local(uri):  # Object stores have no folders, and HDFS makes them when a file is written.
         os.makedirs(uri, exist_ok=True)
 
 
-@contextmanager
-def open_output(uri: str) -> Iterator[pa.NativeFile]:
+def open_output(uri: str) -> AbstractContextManager[pa.NativeFile]:
     """A file that appears whole when the block ends, or not at all."""
-    make_folder(parent_of(uri))
-    draft = f"{parent_of(uri)}/_draft-{uuid.uuid4().hex}"
-    filesystem, path = _resolve(draft)
-    try:
-        with filesystem.open_output_stream(path, compression=None) as file:
-            yield file
-        move(draft, uri)
-    except BaseException:
-        remove(draft)
-        raise
+    return _store(uri).open_output(uri)
 
 
 def write_bytes(uri: str, data: bytes) -> None:
@@ -183,25 +177,21 @@ def write_bytes(uri: str, data: bytes) -> None:
 
 
 def move(source: str, target: str) -> None:
-    make_folder(parent_of(target))
-    filesystem, path = _resolve(source)
-    filesystem.move(path, _resolve(target)[1])
+    """Within one store. An object store copies and then deletes, so for a while both files are there."""
+    _store(source).move(source, target)
 
 
 def copy(source: str, target: str) -> str:
-    with open_input(source) as original, open_output(target) as file:
-        shutil.copyfileobj(original, file, 16 << 20)
+    if _store(source) is _store(target):
+        _store(source).copy(source, target)
+    else:
+        copy_between(_store(source), source, _store(target), target)
     return target
 
 
 def remove(uri: str) -> None:
     """Delete a file, or a folder with all that it holds, if it exists."""
-    filesystem, path = _resolve(uri)
-    with suppress(FileNotFoundError):
-        if is_folder(uri):
-            filesystem.delete_dir(path)
-        else:
-            filesystem.delete_file(path)
+    _store(uri).remove(uri)
 
 
 def remove_if_empty(folder: str) -> None:

@@ -1,20 +1,25 @@
 """Making a result's folder, so that the result is complete or is not there."""
 
 import json
+import re
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import asdict, dataclass, field
 from typing import Any
 
 from engine.errors import UserError, some_of
 from engine.store import files
-from engine.store.lock import LOCK, holding
+from engine.store.lock import LOCK, holding, publish
 from engine.store.manifest import MANIFEST, Manifest, check_files, fingerprint, read_manifest
 from engine.store.staging import Staging
+from engine.store.stores import DRAFT
+from engine.threads import in_threads
 
 STAGING = "_staging"
 INDEXES = "_index"
 FINGERPRINT = "{fingerprint}"
 _JOURNAL = f"{STAGING}/publishing.json"
+_ATTEMPTS = re.compile(r"[0-9a-f]{20}")
 
 
 @dataclass(frozen=True)
@@ -53,7 +58,7 @@ class Output:
 
     def produce(self, make: Callable[[Staging], Draft], *, wait: bool = False) -> Result:
         """Reuse the folder's result if it has this fingerprint. Otherwise make and publish a new one."""
-        if finished := self._reusable():
+        if not files.is_file(f"{self.uri}/{_JOURNAL}") and (finished := self._reusable()):
             return finished
         self._refuse_foreign_folder()
         with holding(self.uri, wait=wait):
@@ -62,12 +67,14 @@ class Output:
                 return finished
             if previous := read_manifest(self.uri):
                 self.check_replaceable(previous)
+            staging = self._staging()
+            is_resumed = files.is_folder(staging.uri)
             try:
-                draft = make(self._staging())
+                draft = make(staging)
             except UserError:
-                # Other input or settings will follow, so there is nothing to resume.
-                for name in [STAGING] if previous else [STAGING, LOCK]:
-                    files.remove(f"{self.uri}/{name}")
+                # Other input or settings will follow. But a mistyped address must not cost earlier work.
+                for name in [] if is_resumed else [STAGING] if previous else [STAGING, LOCK]:
+                    _tidy(f"{self.uri}/{name}")
                 files.remove_if_empty(self.uri)
                 raise
             return Result(self.uri, self._publish(draft, previous))
@@ -98,7 +105,9 @@ class Output:
             raise UserError(f"{self.uri} is a file, and a {self.kind} is a folder. Choose another --out.")
         names = files.names_in(self.uri)
         is_ours = MANIFEST in names or files.is_file(f"{self.uri}/{_JOURNAL}")
-        strangers = [name for name in names if name not in (STAGING, LOCK) or LOCK not in names]
+        strangers = [name for name in names if name not in (STAGING, LOCK) and not name.startswith(DRAFT)]
+        if LOCK not in names and not all(map(_ATTEMPTS.fullmatch, files.names_in(f"{self.uri}/{STAGING}"))):
+            strangers.append(STAGING)
         if strangers and not is_ours:
             raise UserError(
                 f"{self.uri} holds files that wikisem did not make ({some_of(strangers)}). "
@@ -110,20 +119,33 @@ class Output:
         name = fingerprint(self.fingerprint, self.uri)
         root = f"{self.uri}/{STAGING}"
         for stale in set(files.names_in(root)) - {name}:
-            files.remove(f"{root}/{stale}")
+            _tidy(f"{root}/{stale}")
         return Staging(f"{root}/{name}")
 
     def _publish(self, draft: Draft, previous: Manifest | None) -> Manifest:
-        sizes = {name: files.stat(staged).size for name, staged in draft.files.items()}
-        manifest = Manifest(self.kind, self.fingerprint, self.settings, draft.counts, draft.details, sizes)
+        staged = draft.files.values()
+        sizes = dict(zip(draft.files, (file.size for file in in_threads(files.stat, staged)), strict=True))
+        checksums = dict(zip(draft.files, in_threads(files.written_checksum, staged), strict=True))
+        manifest = Manifest(
+            self.kind, self.fingerprint, self.settings, draft.counts, draft.details, sizes, checksums
+        )
         journal = {
             "remove": [*(previous.files.keys() - sizes.keys()), INDEXES] if previous else [],
             "move": {name: staged.removeprefix(f"{self.uri}/") for name, staged in draft.files.items()},
             "manifest": asdict(manifest),
         }
-        files.write_bytes(f"{self.uri}/{_JOURNAL}", json.dumps(journal).encode())
+        publish(self.uri, _JOURNAL, json.dumps(journal).encode())
         _finish_publishing(self.uri)
         return Manifest(**json.loads(manifest.to_json()))
+
+
+def discard(folder: str) -> None:
+    """Delete a result. If that is cut short, what is left can still be made again."""
+    if names := set(files.names_in(folder)) - {STAGING, LOCK}:
+        journal: dict[str, Any] = {"remove": sorted(names), "move": {}, "manifest": None}
+        files.write_bytes(f"{folder}/{_JOURNAL}", json.dumps(journal).encode())
+        _finish_publishing(folder)
+    files.remove(folder)
 
 
 def _finish_publishing(folder: str) -> None:
@@ -131,14 +153,29 @@ def _finish_publishing(folder: str) -> None:
     if not files.is_file(f"{folder}/{_JOURNAL}"):
         return
     journal = json.loads(files.read_bytes(f"{folder}/{_JOURNAL}"))
-    for name in [MANIFEST, *journal["remove"]]:
-        if ".." not in name.split("/"):
-            files.remove(f"{folder}/{name}")
-    for name, staged in journal["move"].items():
-        if files.is_file(f"{folder}/{staged}"):
-            files.move(f"{folder}/{staged}", f"{folder}/{name}")
-    files.write_bytes(f"{folder}/{MANIFEST}", Manifest(**journal["manifest"]).to_json())
-    files.remove(f"{folder}/{STAGING}")
+    moves = [(f"{folder}/{staged}", f"{folder}/{name}") for name, staged in journal["move"].items()]
+    waiting = [move for move in moves if files.is_file(move[0])]
+    # Files move only while there is no manifest, so one that is there after a move is the new one.
+    if len(waiting) == len(moves) or not files.is_file(f"{folder}/{MANIFEST}"):
+        for name in [MANIFEST, *journal["remove"]]:
+            if ".." not in name.split("/"):
+                files.remove(f"{folder}/{name}")
+        list(in_threads(lambda move: files.move(*move), waiting))
+        if journal["manifest"]:
+            publish(folder, MANIFEST, Manifest(**journal["manifest"]).to_json())
+    # The journal goes last, so that a run which finds none knows that nothing is left to tidy.
+    for name in files.names_in(folder):
+        if name.startswith(DRAFT):
+            _tidy(f"{folder}/{name}")
+    for name in filter(_ATTEMPTS.fullmatch, files.names_in(f"{folder}/{STAGING}")):
+        _tidy(f"{folder}/{STAGING}/{name}")
+    files.remove(f"{folder}/{_JOURNAL}")
+    _tidy(f"{folder}/{STAGING}")
+
+
+def _tidy(uri: str) -> None:
+    with suppress(OSError):  # A task that was run twice, or whose driver was killed, may still be writing.
+        files.remove(uri)
 
 
 def finished_manifest(folder: str) -> Manifest | None:

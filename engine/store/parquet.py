@@ -40,7 +40,12 @@ def parquet_writer(uri: str, schema: pa.Schema) -> Iterator[pq.ParquetWriter]:
     with (
         files.open_output(uri) as file,
         pq.ParquetWriter(
-            file, schema, compression=compression, use_dictionary=plain, write_statistics=plain
+            file,
+            schema,
+            compression=compression,
+            use_dictionary=plain,
+            write_statistics=plain,
+            write_page_checksum=not vectors,
         ) as writer,
     ):
         yield writer

@@ -1,6 +1,6 @@
 """From what a user names to the files that it means, and to the parts that tasks read."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -9,8 +9,10 @@ import pyarrow as pa
 from engine.errors import UserError
 from engine.store import files
 from engine.store.corpus import ROWS_PER_GROUP, Corpus, Partition, is_table_of_texts
+from engine.store.lock import holding
 from engine.store.output import finished_manifest
 from engine.store.parquet import write_parquet
+from engine.store.scratch import scratch_folder
 from engine.store.staging import Staging
 from engine.threads import in_threads
 from jobs.settings.ingest import Ingest
@@ -159,4 +161,16 @@ def _fetch(dump: Dump, cache: str) -> list[files.File]:
     with progress(
         f"Fetching {dump.wiki}@{dump.date} (MB)", sum(file.size or 0 for file in dump.files) >> 20
     ) as report:
-        return [files.stat(files.locate(path)) for path in fetch_dump(dump, Path(cache, "dumps"), count)]
+        if files.is_local(cache):
+            return [files.stat(files.locate(path)) for path in fetch_dump(dump, Path(cache, "dumps"), count)]
+        # Each file passes through this machine's disk, where a download can resume and is checked.
+        uris = [f"{cache}/dumps/{dump.wiki}/{dump.date}/{file.name}" for file in dump.files]
+        with holding(f"{cache}/dumps", wait=True):
+            for file, uri in zip(dump.files, uris, strict=True):
+                if files.is_file(uri) and files.stat(uri).size == file.size:
+                    count(file.size)
+                    continue
+                (path,) = fetch_dump(replace(dump, files=(file,)), scratch_folder() / "dumps", count)
+                files.copy(files.locate(path), uri)
+                path.unlink()
+        return [files.stat(uri) for uri in uris]
