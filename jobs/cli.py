@@ -7,18 +7,17 @@ import json
 import os
 import sys
 from collections.abc import Sequence
+from contextlib import nullcontext
 from typing import Any, NoReturn, get_origin
 
 import engine
-from engine.errors import GateError, UserError, did_you_mean
+from engine.errors import UserError, did_you_mean
 from jobs.commands import COMMANDS, execute, settings_of, step_of
 from jobs.startup import keep_pandas_out_of_arrow
+from jobs.stopping import Status, ending_of, unwinding_on_sigterm
+from jobs.terminal import log, log_to_stderr
 
-USER_MISTAKE = 2
-SYSTEM_FAULT = 3
-GATE_FAILED = 4
-INTERRUPTED = 130
-
+_JSON_LOGS = "--json-logs"
 _NEVER_NEED_PANDAS = COMMANDS.keys() - {"run", "clusters"}
 
 
@@ -73,6 +72,7 @@ def _options(command: str) -> _Parser:
         else:
             parser.add_argument(flag, help=text)
     parser.add_argument("--json", action="store_true", help="Print the result as one JSON value.")
+    parser.add_argument(_JSON_LOGS, action="store_true", help="Write messages as JSON, one object a line.")
     return parser
 
 
@@ -107,33 +107,31 @@ def _jsonable(value: Any) -> Any:
 
 def _run(arguments: Sequence[str], is_whole_process: bool) -> None:
     command, values = _parse(arguments)
-    from jobs.terminal import log_to_stderr
-
     if is_whole_process and command in _NEVER_NEED_PANDAS and not values.keys() & {"spark", "dask"}:
         keep_pandas_out_of_arrow()
     as_json = values.pop("json", False)
-    with log_to_stderr():
-        value = execute(command, values)
-    if as_json:
-        print(json.dumps(_jsonable(value), default=str))
-    else:
-        step_of(command).show(value)
-    sys.stdout.flush()
+    values.pop("json_logs", None)
+    value = execute(command, values)
+    try:
+        if as_json:
+            print(json.dumps(_jsonable(value), default=str))
+        else:
+            step_of(command).show(value)
+        sys.stdout.flush()
+    except BrokenPipeError:  # As with `| head`. A broken connection to a cluster is no such success.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
-    try:
-        _run(sys.argv[1:] if arguments is None else arguments, is_whole_process=arguments is None)
-    except BrokenPipeError:  # As with `| head`.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-    except (UserError, OSError) as error:
-        print(f"wikisem: {error}", file=sys.stderr)
-        mistakes = (UserError, FileNotFoundError, NotADirectoryError, IsADirectoryError, PermissionError)
-        return USER_MISTAKE if isinstance(error, mistakes) else SYSTEM_FAULT
-    except GateError as error:
-        print(f"wikisem: {error}", file=sys.stderr)
-        return GATE_FAILED
-    except KeyboardInterrupt:
-        print("wikisem: Stopped. Run the same command to resume.", file=sys.stderr)
-        return INTERRUPTED
+    is_whole_process = arguments is None
+    arguments = sys.argv[1:] if arguments is None else arguments
+    # Looked for by itself, so that a mistake in the other arguments is logged as JSON too.
+    with log_to_stderr(as_json=_JSON_LOGS in arguments):
+        try:
+            with unwinding_on_sigterm() if is_whole_process else nullcontext():
+                _run(arguments, is_whole_process)
+        except (Exception, KeyboardInterrupt) as error:
+            status, message = ending_of(error)
+            log.error("%s", message, exc_info=status == Status.BUG, extra={"data": {"status": status}})
+            return status.value
     return 0

@@ -25,14 +25,17 @@ class PeakMemory:
         self._thread.join()
 
     def _watch(self) -> None:
-        while True:
-            with suppress(psutil.Error):  # A process may end while it is being looked at.
-                self.bytes = max(
-                    self.bytes, sum(map(_size, [self._root, *self._root.children(recursive=True)]))
-                )
-            if self._stopped.wait(self._seconds_between):
-                return
+        self._look()
+        while not self._stopped.wait(self._seconds_between):
+            self._look()
+        self._look()
+
+    def _look(self) -> None:
+        with suppress(psutil.Error):
+            self.bytes = max(self.bytes, sum(map(_size, [self._root, *self._root.children(recursive=True)])))
 
 
 def _size(process: psutil.Process) -> int:
-    return int(process.memory_full_info().pss if psutil.LINUX else process.memory_info().rss)
+    with suppress(psutil.Error):  # A process may end while it is being looked at.
+        return int(process.memory_full_info().pss if psutil.LINUX else process.memory_info().rss)
+    return 0

@@ -1,12 +1,16 @@
 """What people see: messages and progress on standard error, results on standard output."""
 
+import json
 import logging
 import re
 import sys
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from datetime import UTC, datetime
 from typing import TYPE_CHECKING, Any
+
+from jobs.redaction import without_keys
 
 if TYPE_CHECKING:
     from engine.store.output import Result
@@ -16,21 +20,44 @@ _SECONDS_BETWEEN_LINES = 10
 log = logging.getLogger("wikisem")
 
 
-class _Stderr(logging.Handler):
+class _Lines(logging.Handler):
     def emit(self, record: logging.LogRecord) -> None:
         # Looked up each time, since a progress bar replaces it to keep messages above itself.
-        print(f"{'Warning: ' * (record.levelno >= logging.WARNING)}{record.getMessage()}", file=sys.stderr)
+        print(without_keys(self.format(record)), file=sys.stderr)
+
+    def format(self, record: logging.LogRecord) -> str:
+        prefix = {logging.WARNING: "Warning: ", logging.ERROR: "wikisem: "}.get(record.levelno, "")
+        return prefix + super().format(record)
+
+
+class _JsonLines(_Lines):
+    def format(self, record: logging.LogRecord) -> str:
+        line = {
+            "time": datetime.fromtimestamp(record.created, UTC).isoformat(timespec="milliseconds"),
+            "level": record.levelname.lower(),
+            "message": record.getMessage(),
+        }
+        if record.exc_info:
+            line["traceback"] = logging.Formatter().formatException(record.exc_info)
+        return json.dumps(line | getattr(record, "data", {}), default=str)
 
 
 @contextmanager
-def log_to_stderr() -> Iterator[None]:
-    handler = _Stderr()
-    log.addHandler(handler)
+def log_to_stderr(as_json: bool = False) -> Iterator[None]:
+    """JSON takes in other libraries' warnings too, so that a reader finds nothing else."""
+    handler, logger = (_JsonLines(), logging.getLogger()) if as_json else (_Lines(), log)
+    logger.addHandler(handler)
     log.setLevel(logging.INFO)
+    logging.captureWarnings(as_json)
     try:
         yield
     finally:
-        log.removeHandler(handler)
+        logging.captureWarnings(False)
+        logger.removeHandler(handler)
+
+
+def _shows_bars() -> bool:
+    return sys.stderr.isatty() and not any(isinstance(each, _JsonLines) for each in logging.root.handlers)
 
 
 @contextmanager
@@ -45,9 +72,15 @@ def progress(label: str, total: int) -> Iterator[Callable[[int], None]]:
         nonlocal last_line
         if time.monotonic() - last_line > _SECONDS_BETWEEN_LINES:
             last_line = time.monotonic()
-            log.info("%s: %s of %s", label, f"{done:,}", f"{total:,}")
+            log.info(
+                "%s: %s of %s",
+                label,
+                f"{done:,}",
+                f"{total:,}",
+                extra={"data": {"done": done, "total": total}},
+            )
 
-    if sys.stderr.isatty():
+    if _shows_bars():
         from rich.console import Console
         from rich.progress import Progress
 
@@ -56,7 +89,7 @@ def progress(label: str, total: int) -> Iterator[Callable[[int], None]]:
             yield lambda done: bar.update(task, completed=done)
     else:
         yield log_line
-    if (seconds := time.monotonic() - started) > 1 or not sys.stderr.isatty():
+    if (seconds := time.monotonic() - started) > 1 or not _shows_bars():
         log.info("%s: done in %.1f s", label, seconds)
 
 

@@ -1,16 +1,21 @@
 """Which scheduler runs which work. A cluster is joined only when some step has work for it."""
 
 import os
+from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager, ExitStack, nullcontext
+from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self
 
 from platformdirs import user_cache_dir
 
 from engine.store.files import locate
-from engine.work import Runner, SummingRunner
+from engine.work import Part, Runner, SummingRunner, Value
 from jobs.runners.local import LocalRunner
 from jobs.settings.common import Scheduled, Settings
+
+if TYPE_CHECKING:
+    from jobs.runners.dask import DaskRunner
 
 
 class Runners:
@@ -37,17 +42,35 @@ class Runners:
     @cached_property
     def text(self) -> Runner:
         """For ingest, index and retrieval."""
-        if self._settings.spark is None:
-            return self.local
-        from jobs.runners.spark import SparkRunner
+        runner: Runner = self.local
+        if self._settings.spark is not None:
+            from jobs.runners.spark import SparkRunner
 
-        return self._stack.enter_context(SparkRunner(self._settings.spark))
+            runner = self._stack.enter_context(SparkRunner(self._settings.spark))
+        return runner if self._settings.dask is None else _Preceded(runner, self._dask.check)
 
     @cached_property
     def matrix(self) -> SummingRunner:
         """For matrices, factorisations and scoring."""
-        if self._settings.dask is None:
-            return self.local
+        return self.local if self._settings.dask is None else self._dask
+
+    @cached_property
+    def _dask(self) -> "DaskRunner":
         from jobs.runners.dask import DaskRunner
 
-        return self._stack.enter_context(DaskRunner(self._settings.dask))
+        return self._stack.enter_context(DaskRunner(str(self._settings.dask)))
+
+
+@dataclass(frozen=True)
+class _Preceded:
+    """Dask's turn comes last, so it is checked before the hours of work that lead up to it."""
+
+    runner: Runner
+    check: Callable[[], None]
+
+    def map(
+        self, work: Callable[[Part], Value], parts: Sequence[Part], label: str, *, holds_gil: bool = False
+    ) -> list[Value]:
+        if parts:
+            self.check()
+        return self.runner.map(work, parts, label, holds_gil=holds_gil)

@@ -1,99 +1,142 @@
 """Runs work on a Dask cluster."""
 
+import logging
+import os
+import pickle
+import time
 from collections.abc import Callable, Sequence
-from contextlib import ExitStack
-from functools import cached_property
-from typing import Any, Self
+from concurrent.futures import CancelledError
+from contextlib import suppress
+from functools import cached_property, partial
+from typing import Any
 
 import numpy as np
 
 from engine.errors import UserError
-from engine.threads import using_threads
-from engine.work import Array, Part, Value
+from engine.work import Array, Part
+from jobs.runners.cluster import (
+    SECONDS_TO_CONNECT,
+    ClusterRunner,
+    Sealed,
+    no_worker,
+    not_installed,
+    run_task,
+    seal,
+    seconds_for_a_worker,
+)
 from jobs.terminal import progress
 
-_SECONDS_TO_CONNECT = 15
-_SECONDS_FOR_A_WORKER = 600
+_RETRIES = 2
+
+log = logging.getLogger("wikisem")
 
 
-class DaskRunner:
+class _LostError(OSError):
+    """The scheduler has given a task up."""
+
+
+class DaskRunner(ClusterRunner):
     def __init__(self, address: str) -> None:
+        super().__init__()
         self._address = address
-        self._stack = ExitStack()
-
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        self._stack.close()
 
     @cached_property
     def client(self) -> Any:
         from distributed import Client
 
-        where = {"scheduler_file" if self._address.endswith(".json") else "address": self._address}
+        is_file = self._address.endswith(".json") or ":" not in self._address
+        deadline = time.monotonic() + SECONDS_TO_CONNECT
+        while is_file and not os.path.isfile(self._address):  # Dask would wait for ever.
+            if time.monotonic() > deadline:
+                raise UserError(f"No Dask scheduler has written the file {self._address}.")
+            time.sleep(0.2)
+        where = {"scheduler_file" if is_file else "address": self._address}
         try:
-            client = Client(**where, timeout=_SECONDS_TO_CONNECT, set_as_default=False)
+            client = Client(**where, timeout=SECONDS_TO_CONNECT, set_as_default=False)
         except (OSError, ValueError) as error:
             raise UserError(f"No Dask scheduler answers at {self._address}: {error}") from error
         self._stack.callback(client.close)
-        client.wait_for_workers(1, timeout=_SECONDS_FOR_A_WORKER)
         return client
 
-    def map(
-        self, work: Callable[[Part], Value], parts: Sequence[Part], label: str, *, holds_gil: bool = False
-    ) -> list[Value]:
-        from distributed import as_completed
+    def _workers(self) -> dict[str, int]:
+        """Each worker's threads, once there is a worker."""
+        deadline = time.monotonic() + seconds_for_a_worker()
+        while self.client.status == "running":
+            if workers := self.client.nthreads():
+                return dict(workers)
+            if time.monotonic() > deadline:
+                raise no_worker("Dask")
+            time.sleep(0.2)
+        raise OSError("Dask's scheduler has gone. Start it, and run the same command to resume.")
 
-        if not parts:
-            return []
-        futures = [self._submit(_with_threads, 1, _Whole(work), _Whole(part)) for part in parts]
+    def _on_workers(self, task: Callable[[], None]) -> None:
+        self._workers()
+        for outcome in self.client.run(task, on_error="return").values():
+            if isinstance(outcome, ImportError):
+                raise not_installed("Dask", outcome)
+            if isinstance(outcome, UserError):  # A worker that has just died is no reason to stop.
+                raise outcome
+
+    def _map(self, work: Sealed, parts: Sequence[bytes], label: str) -> list[Any]:
+        # Sent once, and as a task, which the scheduler can run again if the worker that holds it dies.
+        sent = self._submit(partial(tuple, work))
+        futures = self.client.map(run_task, [sent] * len(parts), parts, pure=False, retries=_RETRIES)
         with progress(label, len(parts)) as report:
-            for done, future in enumerate(as_completed(futures, loop=self.client.loop), 1):
-                if future.status == "error":
-                    self._gather(future)
-                report(done)
-        values: list[Value] = self._gather(futures)
-        return values
+            return self._gather(futures, report)
 
     def sum(
         self, work: Callable[[Sequence[Part], Array], Array], parts: Sequence[Part], shared: Array
     ) -> Array:
+        self.check()
+        for _ in range(_RETRIES):
+            with suppress(_LostError):
+                return self._sum(seal(work), parts, shared)
+            log.warning("A Dask worker was lost with its copy of the matrix, so the pass starts again.")
+        return self._sum(seal(work), parts, shared)
+
+    def _sum(self, work: Sealed, parts: Sequence[Any], shared: Array) -> Array:
         """One task a worker, since each must be sent `shared` and send back as much."""
-        workers = list(self.client.nthreads().items())[: len(parts)]
-        sent = self.client.scatter([shared], hash=False, direct=False)[0]
+        workers = list(self._workers().items())[: max(len(parts), 1)]
+        try:
+            sent = self.client.scatter([shared], hash=False, direct=False)[0]
+        except OSError as error:
+            raise _LostError(f"Dask could not take the matrix: {error}") from error
         sums = [
             self._submit(
-                _with_threads, threads, _Whole(work), _Whole(parts[number :: len(workers)]), sent, on=address
+                run_task, work, pickle.dumps(parts[number :: len(workers)]), threads, sent, on=address
             )
             for number, (address, threads) in enumerate(workers)
         ]
         while len(sums) > 1:
             pairs = zip(sums[::2], sums[1::2], strict=False)
             sums = [self._submit(np.add, *pair) for pair in pairs] + sums[len(sums) // 2 * 2 :]
-        total: Array = self._gather(sums[0])
+        total: Array = self._gather(sums, lambda done: None)[0]
         return total
 
     def _submit(self, function: Callable[..., Any], *arguments: Any, on: str | None = None) -> Any:
         placement = {"workers": [on], "allow_other_workers": True} if on else {}
-        return self.client.submit(function, *arguments, pure=False, **placement)
+        return self.client.submit(function, *arguments, pure=False, retries=_RETRIES, **placement)
 
-    def _gather(self, futures: Any) -> Any:
+    def _gather(self, futures: list[Any], report: Callable[[int], None]) -> list[Any]:
+        """Results are taken as they come, since a worker that dies takes its own with it."""
         from distributed import KilledWorker
 
+        values: list[Any] = []
         try:
-            return self.client.gather(futures)
+            while len(values) < len(futures):
+                try:
+                    values.append(futures[len(values)].result(timeout=1))
+                except TimeoutError:
+                    for failed in (future for future in futures if future.status == "error"):
+                        failed.result()
+                    self._workers()
+                    report(sum(future.done() for future in futures))
+                else:
+                    report(len(values))
         except KilledWorker as error:
             raise OSError(f"Dask's workers keep dying, perhaps for want of memory. {error}") from error
-
-
-class _Whole:
-    """Keeps Dask from searching an argument for tasks and rebuilding its tuples and dicts."""
-
-    def __init__(self, value: Any) -> None:
-        self.value = value
-
-
-def _with_threads(count: int, work: _Whole, part: _Whole, *shared: Array) -> Any:
-    with using_threads(count):
-        return work.value(part.value, *shared)
+        except CancelledError as error:
+            raise _LostError(
+                f"Dask gave up a task: {' '.join(str(error).split())} Run the same command to resume."
+            ) from error
+        return values

@@ -2,39 +2,53 @@
 
 import os
 import pickle
+import re
 import shutil
+import socket
 import sys
+import threading
+import time
+import uuid
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor, wait
-from contextlib import ExitStack
+from concurrent.futures import Future, wait
+from contextlib import suppress
 from functools import cached_property, partial
-from typing import Any, Self
+from typing import Any
 
 import pyarrow as pa
 
 from engine.errors import UserError, missing_extra
-from engine.threads import using_threads
-from engine.work import Part, Value
+from engine.store.lock import BusyError
+from jobs.runners.cluster import (
+    SECONDS_TO_CONNECT,
+    ClusterRunner,
+    Sealed,
+    no_worker,
+    not_installed,
+    run_task,
+    seconds_for_a_worker,
+)
 from jobs.terminal import progress
 
-_SETTINGS: dict[str, Any] = {"spark.ui.showConsoleProgress": "false", "spark.log.level": "ERROR"}
+_SETTINGS: dict[str, Any] = {"spark.ui.showConsoleProgress": "false", "spark.log.level": "OFF"}
 _ON_THIS_MACHINE: dict[str, Any] = {
     "spark.driver.host": "127.0.0.1",
     "spark.driver.bindAddress": "127.0.0.1",
     "spark.ui.enabled": "false",
 }
+_ONE_SERVER = re.compile(r"(?:spark|sc)://\[?([^,/\]]+)\]?:(\d+)(?:/.*)?")
+# Spark hands back only the text of a task's error, so the errors that have an exit status travel in it.
+_CARRIED = (UserError, BusyError, FileNotFoundError, PermissionError, MemoryError, OSError)
+_CARRIER = re.compile(r"wikisem-error-(\d)-([0-9a-f]*)\.")
+_CANNOT_START = re.compile(
+    r"No module named '[\w.]+'|Cannot run program \"[^\"]*\"|Python in worker has different version: \S+"
+)
 
 
-class SparkRunner:
+class SparkRunner(ClusterRunner):
     def __init__(self, master: str) -> None:
+        super().__init__()
         self._master = master
-        self._stack = ExitStack()
-
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        self._stack.close()
 
     @cached_property
     def session(self) -> Any:
@@ -43,6 +57,7 @@ class SparkRunner:
             from pyspark.sql import SparkSession
         if active := SparkSession.getActiveSession():
             return active
+        self._knock()
         builder = SparkSession.Builder().appName("wikisem")
         if self._master.startswith("sc://"):
             builder = builder.remote(self._master)
@@ -61,34 +76,60 @@ class SparkRunner:
             raise UserError(
                 f"Could not start Spark with the master {self._master!r}: {_first_lines(error)}"
             ) from error
-        self._stack.callback(session.stop)
+        self._stack.callback(_quietly, session.stop)
         return session
 
-    def map(
-        self, work: Callable[[Part], Value], parts: Sequence[Part], label: str, *, holds_gil: bool = False
-    ) -> list[Value]:
-        if not parts:
-            return []
-        tasks = self.session.range(len(parts), numPartitions=len(parts))
-        frame = tasks.mapInArrow(partial(_run_tasks, work, parts), "number long, outcome binary")
-        with progress(label, len(parts)) as report, ThreadPoolExecutor(1) as thread:
-            collecting = thread.submit(frame.toArrow)
-            while wait([collecting], timeout=0.5).not_done:
-                report(self._finished_tasks())
+    def _knock(self) -> None:
+        """Spark itself would try a wrong address for minutes."""
+        if server := _ONE_SERVER.fullmatch(self._master):
             try:
-                table = collecting.result()
+                socket.create_connection((server[1], int(server[2])), SECONDS_TO_CONNECT).close()
+            except (OSError, OverflowError) as error:
+                raise UserError(f"No Spark server answers at {server[1]}:{server[2]}: {error}") from error
+
+    @property
+    def _is_connect(self) -> bool:
+        return "connect" in type(self.session).__module__
+
+    def _on_workers(self, task: Callable[[], None]) -> None:
+        """Spark cannot address an executor, so this is a task for each core. All tasks compare versions."""
+        count = 2 if self._is_connect else self.session.sparkContext.defaultParallelism
+        self._collect(partial(_ignoring_place, task), count, "", seconds_for_a_worker())
+
+    def _map(self, work: Sealed, parts: Sequence[bytes], label: str) -> list[Any]:
+        return self._collect(partial(_run_part, work, parts), len(parts), label)
+
+    def _collect(
+        self, task: Callable[[int, int], Any], count: int, label: str, most_seconds: float = float("inf")
+    ) -> list[Any]:
+        tag, deadline = f"wikisem-{uuid.uuid4().hex}", time.monotonic() + most_seconds
+        session, collecting = self.session, Future[pa.Table]()
+
+        def collect() -> None:
+            try:
+                session.addTag(tag)
+                tasks = session.range(count, numPartitions=count)
+                frame = tasks.mapInArrow(partial(_run_tasks, task), "number long, outcome binary")
+                collecting.set_result(frame.toArrow())
             except Exception as error:
-                raise OSError(
-                    f"Spark failed: {_first_lines(error)}. Run the same command to resume."
-                ) from error
-        outcomes = [pickle.loads(outcome) for outcome in table.sort_by("number")["outcome"].to_pylist()]
-        for outcome in outcomes:
-            if isinstance(outcome, UserError):
-                raise outcome
-        return outcomes
+                collecting.set_exception(_plain(error))
+
+        # In a thread of its own, so that this one can show progress and answer a signal.
+        threading.Thread(target=collect, daemon=True).start()
+        try:
+            with progress(label, count) as report:
+                while wait([collecting], timeout=0.5).not_done:
+                    if time.monotonic() > deadline:
+                        raise no_worker("Spark")
+                    _quietly(lambda: report(self._finished_tasks()))
+                outcomes = collecting.result().sort_by("number")["outcome"]
+        finally:
+            if not collecting.done():
+                _quietly(partial(session.interruptTag, tag))
+        return [pickle.loads(outcome) for outcome in outcomes.to_pylist()]
 
     def _finished_tasks(self) -> int:
-        if "connect" in type(self.session).__module__:
+        if self._is_connect:
             return 0
         tracker = self.session.sparkContext.statusTracker()
         return sum(
@@ -98,14 +139,36 @@ class SparkRunner:
         )
 
 
+def _quietly(call: Callable[[], object]) -> None:
+    """Once Spark has died, every call to it fails, and would hide the first error."""
+    with suppress(Exception):
+        call()
+
+
+def _plain(error: Exception) -> Exception:
+    if carried := _CARRIER.search(str(error)):
+        return _CARRIED[int(carried[1])](bytes.fromhex(carried[2]).decode())
+    if problem := _CANNOT_START.search(str(error)):
+        return not_installed("Spark", problem[0])
+    return OSError(f"Spark failed: {_first_lines(error)}. Run the same command to resume.")
+
+
 def _first_lines(error: Exception) -> str:
     """Spark's messages carry whole stack traces."""
     lines = [line for line in str(error).splitlines() if line.strip() and not line[0].isspace()]
     return " ".join(dict.fromkeys([*lines[:1], *lines[-1:]]))
 
 
+def _ignoring_place(task: Callable[[], None], number: int, cores: int) -> None:
+    task()
+
+
+def _run_part(work: Sealed, parts: Sequence[bytes], number: int, cores: int) -> Any:
+    return run_task(work, parts[number], cores)
+
+
 def _run_tasks(
-    work: Callable[[Any], Any], parts: Sequence[Any], batches: Iterator[pa.RecordBatch]
+    task: Callable[[int, int], Any], batches: Iterator[pa.RecordBatch]
 ) -> Iterator[pa.RecordBatch]:
     from pyspark import TaskContext
 
@@ -113,8 +176,10 @@ def _run_tasks(
     for batch in batches:
         for number in batch["id"].to_pylist():
             try:
-                with using_threads(context.cpus() if context else 1):
-                    outcome = work(parts[number])
-            except UserError as error:  # Trying again would not help, and Spark would bury the message.
-                outcome = error
+                outcome = task(number, max(1, int(context.cpus())) if context else 1)
+            except _CARRIED as error:
+                kind = next(place for place, kind in enumerate(_CARRIED) if isinstance(error, kind))
+                raise RuntimeError(
+                    f"wikisem-error-{kind}-{str(error).encode(errors='replace').hex()}."
+                ) from error
             yield pa.record_batch({"number": [number], "outcome": [pickle.dumps(outcome)]})

@@ -11,6 +11,7 @@ from pydantic import BeforeValidator, Field, PlainSerializer, PositiveInt, Valid
 from engine.errors import UserError, did_you_mean
 from engine.options import Options
 from engine.text.options import Language
+from jobs.redaction import without_keys
 
 Item = TypeVar("Item")
 
@@ -80,16 +81,20 @@ class Settings(Options):
 
     def resolved(self) -> dict[str, Any]:
         """Every setting that says what is made, rather than where it is made or put."""
-        return self.model_dump(mode="json", exclude=set(Writes.model_fields) | set(Scheduled.model_fields))
+        values = self.model_dump(mode="json", exclude=set(Writes.model_fields) | set(Scheduled.model_fields))
+        return {
+            key: without_keys(value) if isinstance(value, str) else value for key, value in values.items()
+        }
 
 
 class Scheduled(Settings):
     workers: PositiveInt | None = None
     """Cores to use on this machine. Default: all of them."""
     spark: str | None = None
-    """Run ingest, index and retrieval on this Spark master, such as local[4] or spark://host:7077."""
+    """Run ingest, index and retrieval on this Spark master, such as local[4] or spark://host:7077.
+    For Spark Connect, give sc://host:15002. Under spark-submit, give `submit`."""
     dask: str | None = None
-    """Run matrices, SVD and scoring on the Dask scheduler at this address."""
+    """Run matrices, SVD and scoring on the Dask scheduler at this address, or in this scheduler file."""
     cache: Annotated[Path | None, IsPath()] = None
     """Where downloads go, and the indexes of corpora that wikisem cannot write to.
     Default: $WIKISEM_CACHE, or your user's cache folder."""

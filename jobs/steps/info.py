@@ -1,26 +1,67 @@
-import json
 from typing import Any
 
-from engine.errors import UserError
+from engine.errors import DamageError, UserError
 from engine.store import files
 from engine.store.corpus import Corpus
-from engine.store.manifest import CURRENT, Manifest
+from engine.store.manifest import CURRENT, MANIFEST, Manifest
 from engine.store.output import finished_manifest
 from engine.store.scores import table_manifest
 from jobs.runners import Runners
 from jobs.settings.info import Info
-from jobs.terminal import print_fields
+from jobs.terminal import print_fields, print_table
+
+_MOST_PROBLEMS = 10
 
 
 def run(settings: Info, runners: Runners) -> dict[str, Any]:
     uri = files.locate(settings.path)
     if files.name_of(uri) == CURRENT:
         uri = files.parent_of(uri)
-    if not files.is_file(f"{uri}/{CURRENT}"):
-        return _describe(uri)
-    current = json.loads(files.read_bytes(f"{uri}/{CURRENT}"))
-    results = {name: _describe(files.within(uri, path)) for name, path in current["results"].items()}
-    return {"uri": uri, "kind": "job", **current, "results": results}
+    verified = {"verified": True} if settings.verify else {}
+    if files.is_file(f"{uri}/{CURRENT}"):
+        return _describe_job(uri, settings.verify) | verified
+    if settings.verify:
+        if not _is_ours(uri):
+            raise UserError(f"{uri} has no manifest to be checked against.")
+        _verify([uri])
+    return _describe(uri) | verified
+
+
+def _describe_job(uri: str, verify: bool) -> dict[str, Any]:
+    from jobs.steps.run.versions import JobFolder
+
+    folder = JobFolder(uri)
+    current = folder.current()
+    assert current is not None
+    if verify:
+        _verify([files.within(uri, path) for path in current.paths])
+    results = {name: _describe(files.within(uri, path)) for name, path in current.results.items()}
+    versions = [
+        {name: getattr(version, name) for name in ("version", "created", "documents", "r")}
+        | {"state": "current" if version.version == current.version else version.state}
+        for version in folder.versions()
+    ]
+    return {"uri": uri, "kind": "job", **vars(current), "results": results, "versions": versions}
+
+
+def _verify(uris: list[str]) -> None:
+    from engine.store.verification import problems_of
+
+    if problems := [problem for uri in uris for problem in problems_of(uri)]:
+        more = f" And {len(problems) - _MOST_PROBLEMS:,} more." if len(problems) > _MOST_PROBLEMS else ""
+        raise DamageError(
+            f"{' '.join(problems[:_MOST_PROBLEMS])}{more} Delete the result, and make it again."
+        )
+
+
+def _is_ours(uri: str) -> bool:
+    if files.is_folder(uri):
+        return files.is_file(f"{uri}/{MANIFEST}") or bool(finished_manifest(uri))
+    files.stat(uri)
+    try:
+        return table_manifest(uri) is not None
+    except UserError:  # Parquet that has been cut short, manifest and all.
+        return True
 
 
 def _describe(uri: str) -> dict[str, Any]:
@@ -45,7 +86,7 @@ def _describe(uri: str) -> dict[str, Any]:
 def show(info: dict[str, Any]) -> None:
     partial = " (partial)" if info.get("details", {}).get("partial") else ""
     print(f"{info['kind'].title()}{partial}: {info['uri']}")
-    made = {name: info[name] for name in ("version", "created", "fingerprint") if name in info}
+    made = {name: info[name] for name in ("version", "created", "fingerprint", "verified") if name in info}
     print_fields(info.get("counts", {}) | info.get("details", {}).get("fit", {}) | made)
     settings = {name: value for name, value in info.get("settings", {}).items() if value not in (None, [])}
     if settings and info["kind"] != "index":
@@ -54,3 +95,6 @@ def show(info: dict[str, Any]) -> None:
     for result in info.get("results", {}).values():
         print()
         show(result | {"settings": {}})
+    if "versions" in info:
+        print()
+        print_table(info["versions"])

@@ -5,8 +5,7 @@ from jobs.runners import Runners
 from jobs.settings.restore import Restore
 from jobs.steps import run as job
 from jobs.steps.run.versions import JobFolder
-
-show = job.show
+from jobs.terminal import print_fields
 
 
 def run(settings: Restore, runners: Runners) -> job.Outcome:
@@ -19,3 +18,8 @@ def run(settings: Restore, runners: Runners) -> job.Outcome:
             raise UserError(f"No version of {folder.uri} was current before this one.")
         restored = folder.restore(number)
         return job.Outcome(folder.uri, restored, is_new=restored != current)
+
+
+def show(outcome: job.Outcome) -> None:
+    print(f"Version {outcome.current.version} is current{' again' * outcome.is_new}: {outcome.uri}")
+    print_fields(outcome.current.results)

@@ -34,6 +34,8 @@ class Outcome:
     is_new: bool
     evaluation: "Evaluation | None" = None
     published: list[dict[str, Any]] = field(default_factory=list)
+    steps: list[dict[str, Any]] = field(default_factory=list)
+    """This run's steps, with their seconds and this machine's peak memory."""
 
     def __fspath__(self) -> str:
         return self.uri
@@ -59,7 +61,7 @@ def run(settings: Run, _: Runners) -> Outcome:
         )
         raise GateError(f"The new version failed: {'; '.join(version.failures)}. {stays}.")
     rows = published.side_by_side(file.conditions, cells, flow.evaluation.models) if flow.evaluation else []
-    return replace(outcome, evaluation=flow.evaluation, published=rows)
+    return replace(outcome, evaluation=flow.evaluation, published=rows, steps=flow.steps)
 
 
 def _make_version(file: JobFile, flow: Flow, folder: JobFolder) -> Version:
@@ -104,6 +106,9 @@ def show(outcome: Outcome) -> None:
     if outcome.is_new and current.changes:
         print(f"\nChanges since version {current.previous}")
         print_fields(current.changes)
+    if outcome.steps:
+        print()
+        print_table(outcome.steps)
     if outcome.evaluation:
         from jobs.steps import evaluate
 

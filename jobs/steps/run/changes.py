@@ -1,5 +1,6 @@
 """What changed from one version to the next."""
 
+import logging
 import zlib
 from collections.abc import Sequence
 from functools import partial
@@ -9,6 +10,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from engine.errors import UserError
 from engine.store import files
 from engine.store.arrays import write_arrays
 from engine.store.buckets import Bucket, buckets_for
@@ -16,8 +18,11 @@ from engine.store.corpus import Corpus, Partition, read_documents
 from engine.store.parquet import read_parquet
 from engine.store.space import TERMS
 from engine.store.staging import Staging, Summary
+from engine.store.verification import problems_of
 from engine.text.strings import as_strings, hashes_of
 from engine.work import Array, Runner
+
+log = logging.getLogger("wikisem")
 
 
 def changes_between(
@@ -26,12 +31,19 @@ def changes_between(
     """For the kinds of result that both versions have, by their paths."""
     changes = {}
     for kind in [kind for kind in new if kind in old and old[kind] != new[kind]]:
-        if kind in ("corpus", "subcorpus") and files.is_folder(old[kind]):
-            changes[kind] = _of_documents(old[kind], new[kind], runner, staging.within(kind))
-        elif kind == "space" and all(files.is_file(f"{version[kind]}/{TERMS}") for version in (old, new)):
-            changes["terms"] = _of_terms(old[kind], new[kind])
-        elif kind == "scores" and files.is_file(old[kind]):
-            changes[kind] = _of_scores(old[kind], new[kind])
+        try:
+            if kind in ("corpus", "subcorpus"):
+                changes[kind] = _of_documents(old[kind], new[kind], runner, staging.within(kind))
+            elif kind == "space" and all(files.is_file(f"{version[kind]}/{TERMS}") for version in (old, new)):
+                changes["terms"] = _of_terms(old[kind], new[kind])
+            elif kind == "scores":
+                changes[kind] = _of_scores(old[kind], new[kind])
+            elif kind == "evaluation":
+                changes["r"] = {"before": _best_r(old[kind]), "now": _best_r(new[kind])}
+        except UserError as error:  # A damaged version must not stand in the way of its replacement.
+            if not problems_of(old[kind]):
+                raise
+            log.warning("The %s cannot be compared with the current one. %s", kind, error)
     return changes
 
 
@@ -84,8 +96,14 @@ def _of_scores(old: str, new: str) -> dict[str, Any]:
     # A job with one model may have changed it, and then the drift is still of interest.
     has_one_model = all(len(pc.unique(table["model"])) == 1 for table in (before, after))
     keys = ["doc_a", "doc_b"] + ["model"] * (not has_one_model)
+    before, after = (table.group_by(keys).aggregate([("score", "max")]) for table in (before, after))
     both = before.join(after, keys, join_type="inner", right_suffix="_now")
+    counts = {"pairs": len(both), "gained": len(after) - len(both), "lost": len(before) - len(both)}
     if not len(both):
-        return {"pairs": 0}
-    drift = np.abs(both["score_now"].to_numpy() - both["score"].to_numpy())
-    return {"pairs": len(both), "mean_drift": float(drift.mean()), "largest_drift": float(drift.max())}
+        return counts
+    drift = np.abs(both["score_max_now"].to_numpy() - both["score_max"].to_numpy())
+    return counts | {"mean_drift": float(drift.mean()), "largest_drift": float(drift.max())}
+
+
+def _best_r(evaluation: str) -> float | None:
+    return pc.max(read_parquet(evaluation, ["r"])["r"]).as_py()

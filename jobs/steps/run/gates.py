@@ -25,7 +25,9 @@ def score_failures(gates: Gates, version: Version) -> list[str]:
     failures = []
     if gates.min_r is not None and not (version.r is not None and version.r >= gates.min_r):
         failures.append(f"r is {'unknown' if version.r is None else f'{version.r:.3f}'} (gates.min_r)")
-    drift = version.changes.get("scores", {}).get("mean_drift")
-    if gates.max_drift is not None and drift is not None and drift > gates.max_drift:
-        failures.append(f"scores moved by {drift:.3f} on average (gates.max_drift)")
+    if gates.max_drift is not None and (scores := version.changes.get("scores")):
+        if not scores["pairs"]:
+            failures.append("no pair has a score in both versions (gates.max_drift)")
+        elif scores["mean_drift"] > gates.max_drift:
+            failures.append(f"scores moved by {scores['mean_drift']:.3g} on average (gates.max_drift)")
     return failures

@@ -2,16 +2,19 @@
 
 import json
 import re
+from contextlib import suppress
 from dataclasses import asdict, dataclass, field, replace
 from datetime import UTC, datetime
 from typing import Any
 
 from engine.errors import UserError, some_of
 from engine.store import files
-from engine.store.lock import LOCK
-from engine.store.manifest import CURRENT, FORMAT
+from engine.store.lock import LOCK, publish
+from engine.store.manifest import CURRENT, FORMAT, MANIFEST
+from engine.store.output import discard, finished_manifest
+from engine.store.stores import DRAFT
 
-_RESULT = re.compile(r"(corpus|subcorpus|space|scores|evaluation|sweep)-[0-9a-f]{20}(\.parquet)?")
+_RESULT = re.compile(r"[a-z]+-[0-9a-f]{20}(\.parquet)?")
 _RECORD = re.compile(r"(\d+)\.json")
 
 
@@ -24,6 +27,7 @@ class Version:
     documents: int | None = None
     r: float | None = None
     changes: dict[str, Any] = field(default_factory=dict)
+    """Since the version that was current when this one was built."""
     failures: list[str] = field(default_factory=list)
     """The gates that it failed."""
     steps: list[dict[str, Any]] = field(default_factory=list)
@@ -35,16 +39,28 @@ class Version:
     created: str = field(default_factory=lambda: datetime.now(UTC).isoformat(timespec="seconds"))
     format: int = FORMAT
 
+    @property
+    def paths(self) -> list[str]:
+        return list(dict.fromkeys([*self.results.values(), *self.further]))
+
+    @property
+    def state(self) -> str:
+        if self.failures:
+            return f"failed: {'; '.join(self.failures)}"
+        return "withdrawn" if self.withdrawn else "kept"
+
 
 @dataclass(frozen=True)
 class JobFolder:
+    """Only the run that holds the folder may change it."""
+
     uri: str
 
     def refuse_if_foreign(self) -> None:
         names = files.names_in(self.uri)
         if (
             files.is_file(self.uri)
-            or "_manifest.json" in names
+            or MANIFEST in names
             or (names and LOCK not in names and CURRENT not in names)
         ):
             raise UserError(
@@ -58,7 +74,7 @@ class JobFolder:
             raise UserError(f"{self.uri}/{name} is damaged, or is not wikisem's.") from error
 
     def _write(self, name: str, version: Version) -> None:
-        files.write_bytes(f"{self.uri}/{name}", json.dumps(asdict(version), indent=1).encode())
+        publish(self.uri, name, json.dumps(asdict(version), indent=1).encode())
 
     def current(self) -> Version | None:
         return self._read(CURRENT) if files.is_file(f"{self.uri}/{CURRENT}") else None
@@ -72,12 +88,13 @@ class JobFolder:
         ]
 
     def record(self, version: Version) -> Version:
-        """Give a version the next number, unless it is one that is on record already."""
-        known = self.versions()
-        same = [other.version for other in known if other.results == version.results]
-        number = version.version or (
-            same[-1] if same else max((other.version for other in known), default=0) + 1
-        )
+        """A new version gets the next number, unless it only tries the last one again."""
+        number = version.version or 1
+        if not version.version and (known := self.versions()):
+            last = known[-1]
+            # A failure never replaces a good record, which may be the current version's.
+            is_again = last.results == version.results and (bool(last.failures) or not version.failures)
+            number = last.version + (not is_again)
         self._write(f"versions/{number}.json", version := replace(version, version=number))
         return version
 
@@ -97,6 +114,9 @@ class JobFolder:
             )
         if (current := self.current()) and current.version == number:
             return current
+        for uri in (files.within(self.uri, path) for path in good[number].paths):
+            if not (files.is_file(uri) or finished_manifest(uri)):
+                raise UserError(f"Version {number} cannot be put back, since {uri} is missing.")
         for newer in (version for version in good.values() if version.version > number):
             self.record(replace(newer, withdrawn=True))
         return self.make_current(good[number])
@@ -104,13 +124,17 @@ class JobFolder:
     def prune(self, keep: int) -> None:
         """Spares the newest good versions, the current one, the one before it, and the last to be made."""
         known, current = self.versions(), self.current()
-        spared = {version.version for version in known if not version.failures}
-        spared = set(sorted(spared)[-keep:]) | {version.version for version in known[-1:]}
+        good = [version for version in known if not version.failures]
+        # A withdrawn version takes no good one's place, and its record keeps it from coming back.
+        newest = [version for version in good if not version.withdrawn][-keep:] + good[-1:] + known[-1:]
+        spared = {version.version for version in newest}
         spared |= {current.version, current.previous or 0} if current else set()
         for version in known:
             if version.version not in spared:
                 files.remove(f"{self.uri}/versions/{version.version}.json")
-        used = {path for v in known if v.version in spared for path in [*v.results.values(), *v.further]}
+        kept = [version for version in known if version.version in spared] + ([current] if current else [])
+        used = {path for version in kept for path in version.paths}
         for name in files.names_in(f"{self.uri}/versions"):
-            if _RESULT.fullmatch(name) and f"versions/{name}" not in used:
-                files.remove(f"{self.uri}/versions/{name}")
+            if name.startswith(DRAFT) or (_RESULT.fullmatch(name) and f"versions/{name}" not in used):
+                with suppress(OSError):  # A killed run's task may still be writing there. Next time, then.
+                    discard(f"{self.uri}/versions/{name}")

@@ -1,0 +1,137 @@
+"""What running on Spark and on Dask share: sealed tasks, and finding out early that a worker is unfit."""
+
+import pickle
+import socket
+import sys
+import uuid
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Sequence
+from contextlib import ExitStack
+from functools import cache, partial
+from importlib.metadata import version
+from typing import Any, Self
+
+from threadpoolctl import threadpool_limits
+
+import engine
+from engine.errors import UserError
+from engine.store import files
+from engine.store.environment import number_from
+from engine.store.lock import held_folders
+from engine.store.stores import DRAFT
+from engine.threads import using_threads
+from engine.work import Part, Value
+
+SECONDS_TO_CONNECT = 15
+_SHAPE_RESULTS = ("mwparserfromhell", "pystemmer", "stop-words")
+_SHARE_PATHS = "Every worker must reach the job's paths: use S3, or a disk that all of them share."
+
+Sealed = tuple[dict[str, str], bytes]
+"""Work, which a worker unpickles only after it has compared the driver's versions with its own."""
+
+
+class ClusterRunner(ABC):
+    def __init__(self) -> None:
+        self._stack = ExitStack()
+        self._checked: list[str] | None = None
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._stack.close()
+
+    def map(
+        self, work: Callable[[Part], Value], parts: Sequence[Part], label: str, *, holds_gil: bool = False
+    ) -> list[Value]:
+        if not parts:
+            return []
+        self.check()
+        return self._map(seal(work), [pickle.dumps(part) for part in parts], label)
+
+    def check(self) -> None:
+        """Have the workers compare versions, and write in each output that this process is making."""
+        folders: list[str] = []
+        known = self._checked or []
+        for folder in held_folders():
+            if not any(f"{folder}/".startswith(f"{other}/") for other in known + folders):
+                folders.append(folder)
+        if self._checked is not None and not folders:
+            return
+        probes = [f"{folder}/{DRAFT}{uuid.uuid4().hex}" for folder in folders]
+        with ExitStack() as tidying:
+            for probe in probes:
+                files.write_bytes(probe, b"")
+                tidying.callback(files.remove, probe)
+            self._on_workers(partial(run_task, seal(_try_paths), pickle.dumps(probes)))
+        self._checked = known + folders
+
+    @abstractmethod
+    def _map(self, work: Sealed, parts: Sequence[bytes], label: str) -> list[Any]: ...
+
+    @abstractmethod
+    def _on_workers(self, task: Callable[[], None]) -> None: ...
+
+
+def seconds_for_a_worker() -> float:
+    return number_from("WIKISEM_WORKER_WAIT_SECONDS", 600)
+
+
+def no_worker(cluster: str) -> OSError:
+    return OSError(
+        f"{cluster} has had no worker for this job in {seconds_for_a_worker():g} s. "
+        "Start one, and run the same command to resume."
+    )
+
+
+def not_installed(cluster: str, problem: object) -> UserError:
+    return UserError(
+        f"{cluster} cannot run wikisem: {problem}. "
+        f"Install wikisem {engine.__version__} on each of its machines, for Python {_versions()['Python']}."
+    )
+
+
+def seal(work: Callable[..., Any]) -> Sealed:
+    import cloudpickle
+
+    return _versions(), cloudpickle.dumps(work)
+
+
+def run_task(work: Sealed, part: bytes, threads: int = 1, *shared: Any) -> Any:
+    """Runs on a worker, within the cores that the task was given."""
+    expected, pickled = work
+    for name, own in _versions().items():
+        if own != expected.get(name):
+            raise UserError(
+                f"A worker on {socket.gethostname()} has {name} {own}, and this machine has "
+                f"{expected.get(name)}. Install the same on both."
+            )
+    function, argument = pickle.loads(pickled), pickle.loads(part)
+    try:
+        with using_threads(threads), threadpool_limits(threads):
+            return function(argument, *shared)
+    except (FileNotFoundError, UserError) as error:
+        if isinstance(error, UserError) and not str(error).endswith("does not exist."):
+            raise
+        raise FileNotFoundError(
+            f"On the worker {socket.gethostname()}: {str(error).rstrip('.')}. {_SHARE_PATHS}"
+        ) from error
+
+
+@cache
+def _versions() -> dict[str, str]:
+    own = {"Python": f"{sys.version_info.major}.{sys.version_info.minor}", "wikisem": engine.__version__}
+    return own | {name: version(name) for name in _SHAPE_RESULTS}
+
+
+def _try_paths(probes: list[str]) -> None:
+    for probe in probes:
+        cannot = f"A worker on {socket.gethostname()} cannot use {files.parent_of(probe)}"
+        try:
+            if is_seen := files.is_file(probe):
+                files.write_bytes(answer := f"{probe}-{uuid.uuid4().hex}", b"")
+                files.remove(answer)
+        except (PermissionError, UserError) as error:
+            raise UserError(f"{cannot}: {error}") from error
+        if not is_seen:
+            raise UserError(f"{cannot}. {_SHARE_PATHS}")
