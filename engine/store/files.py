@@ -113,8 +113,7 @@ def files_in(folder: str) -> list[File]:
     """The data files below a folder, in natural order: names that start with `_` or `.` are not data."""
     found = []
     for uri, file in _data_entries(folder):
-        # A link that leads nowhere is listed as empty.
-        found += files_in(uri) if file is None else [file if file.size else stat(uri)]
+        found += files_in(uri) if file is None else [file]
     return found
 
 

@@ -19,6 +19,7 @@ import pyarrow as pa
 from boto3.s3.transfer import TransferConfig
 from botocore import exceptions
 from botocore.config import Config
+from s3transfer.exceptions import S3CopyFailedError
 
 from engine.errors import UserError
 from engine.store.stores import File, checksum_of
@@ -26,6 +27,7 @@ from engine.store.stores import File, checksum_of
 _CONFIG = Config(retries={"mode": "standard", "max_attempts": 5}, connect_timeout=10, max_pool_connections=32)
 _TRANSFER = TransferConfig(multipart_threshold=32 << 20, multipart_chunksize=16 << 20, max_concurrency=4)
 _TRANSFER.max_in_memory_upload_chunks = 4
+_COPYING = TransferConfig(multipart_threshold=4 << 30, multipart_chunksize=256 << 20)
 _CHECKSUM = "xxh3"
 _READS = 3
 _CUT_OFF = (exceptions.ResponseStreamingError, exceptions.IncompleteReadError, exceptions.ReadTimeoutError)
@@ -72,7 +74,7 @@ def _as_os_errors(uri: str) -> Iterator[None]:
         ) from None
     except (exceptions.ParamValidationError, exceptions.ProfileNotFound) as error:
         raise UserError(f"Cannot use {uri}: {' '.join(str(error).split())}") from None
-    except exceptions.BotoCoreError as error:
+    except (exceptions.BotoCoreError, S3CopyFailedError) as error:
         raise OSError(errno.EIO, f"S3 failed for {uri}: {error}") from None
 
 
@@ -192,7 +194,7 @@ class S3Store:
         extras = {"Metadata": _head(source)["Metadata"], "MetadataDirective": "REPLACE"}
         _guard(target)
         with _as_os_errors(source):
-            _client().copy(_place(source), **_place(target), ExtraArgs=extras, Config=_TRANSFER)
+            _client().copy(_place(source), **_place(target), ExtraArgs=extras, Config=_COPYING)
 
     def move(self, source: str, target: str) -> None:
         self.copy(source, target)

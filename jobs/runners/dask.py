@@ -43,6 +43,7 @@ class DaskRunner(ClusterRunner):
     @cached_property
     def client(self) -> Any:
         from distributed import Client
+        from distributed.comm import resolve_address
 
         is_file = self._address.endswith(".json") or ":" not in self._address
         deadline = time.monotonic() + SECONDS_TO_CONNECT
@@ -52,6 +53,8 @@ class DaskRunner(ClusterRunner):
             time.sleep(0.2)
         where = {"scheduler_file" if is_file else "address": self._address}
         try:
+            if not is_file:  # A client that failed on its address would take 30 s to close.
+                resolve_address(self._address)
             client = Client(**where, timeout=SECONDS_TO_CONNECT, set_as_default=False)
         except (OSError, ValueError) as error:
             raise UserError(f"No Dask scheduler answers at {self._address}: {error}") from error

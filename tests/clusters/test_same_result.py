@@ -1,0 +1,60 @@
+"""One job file, on this machine and on real clusters that share nothing but S3."""
+
+from engine.store import files
+from tests.clusters.job import assert_same, current_of, result_of
+from tests.clusters.servers import BUCKET, KEY, SECRET, needs_s3
+from tests.clusters.site import HOST
+from tests.support import REPOSITORY, needs_java
+
+pytestmark = needs_s3
+
+
+def test_on_this_machine_over_s3(site, remote_job, remote, expected):
+    site.wikisem("run", remote_job, "--out", remote).ends()
+    assert_same(result_of(remote), expected)
+    assert site.wikisem("info", remote, "--verify").ends().result["verified"]
+
+    # With nothing new, no cluster is joined.
+    before, nowhere = current_of(remote), f"{HOST}:1"
+    again = site.wikisem("run", remote_job, "--out", remote, "--spark", f"sc://{nowhere}", "--dask", nowhere)
+    assert not again.ends().result["is_new"]
+    assert current_of(remote) == before
+
+
+@needs_java
+def test_on_a_spark_master_and_a_dask_scheduler(site, spark, dask, remote_job, remote, expected):
+    run = site.wikisem("run", remote_job, "--out", remote, "--spark", spark.address, "--dask", dask.address)
+    run.ends()
+    assert_same(result_of(remote), expected)
+    for workers in (spark.workers, dask.workers):
+        assert any(list((worker.folder / "home").rglob("copies/*")) for worker in workers), "No task ran."
+
+
+@needs_java
+def test_by_spark_submit_and_a_scheduler_file(site, spark, dask, remote_job, remote, expected):
+    command = [spark.submit, "--master", spark.address, REPOSITORY / "docker" / "submit.py"]
+    job = ["run", remote_job, "--out", remote, "--spark", "submit", "--dask", dask.file]
+    submitted = site.start("submit", [*command, *job])
+    assert submitted.popen.wait() == 0, submitted.output
+    assert_same(result_of(remote), expected)
+
+
+@needs_java
+def test_by_spark_connect_with_no_key_left_anywhere(
+    site, s3, spark, connect, dask, remote_job, remote, expected
+):
+    run = site.wikisem("run", remote_job, "--out", remote, "--spark", connect, "--dask", dask.address).ends()
+    assert_same(result_of(remote), expected)
+
+    servers = [spark.master, spark.connect, *spark.workers, dask.scheduler, *dask.workers]
+    written = [files.read_bytes(f"s3://{BUCKET}/{key}").decode(errors="replace") for key in s3.keys(remote)]
+    for text in [
+        run.log,
+        run.output,
+        *(server.output for server in servers),
+        *spark.executor_logs(),
+        *written,
+    ]:
+        assert KEY not in text and SECRET not in text
+    listening = {address.ip for server in [s3.process, *servers] for address in server.listening}
+    assert listening <= {HOST, f"::ffff:{HOST}"}

@@ -1,0 +1,152 @@
+"""What a scheduler and its operator see: logs, the summary, exit statuses, signals and `info --verify`."""
+
+import json
+import shutil
+import signal
+import subprocess
+import sys
+
+import pytest
+from threadpoolctl import threadpool_info
+
+import jobs
+from engine.store.lock import holding
+from engine.threads import thread_budget
+from jobs.cli import main
+from jobs.runners.cluster import run_task, seal
+from tests.support import REPOSITORY, made_up_texts, write_documents
+
+JOB = """
+[inputs]
+sources = "documents"
+texts = "texts.txt"
+[ingest]
+[build]
+dims = 10
+[score]
+"""
+
+
+@pytest.fixture(scope="module")
+def job(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("job")
+    write_documents(folder / "documents", made_up_texts(3400, words=1800))
+    (folder / "texts.txt").write_text("\n".join(made_up_texts(30, words=1800, seed=1)))
+    (folder / "job.toml").write_text(JOB)
+    return folder / "job.toml"
+
+
+@pytest.fixture(scope="module")
+def built(job):
+    return jobs.run(job, out=job.parent / "built")
+
+
+@pytest.fixture
+def wikisem(capsys):
+    def call(*arguments):
+        status = main([*map(str, arguments), "--json-logs"])
+        out, err = capsys.readouterr()
+        return status, out, [json.loads(line) for line in err.splitlines()]
+
+    return call
+
+
+def test_logs_and_the_summary_give_each_steps_time_and_memory(wikisem, job, tmp_path):
+    status, out, lines = wikisem("run", job, "--out", tmp_path, "--json")
+    steps = json.loads(out)["steps"]
+    assert status == 0 and all({"time", "level", "message"} <= line.keys() for line in lines)
+    assert [step["step"] for step in steps] == ["ingest", "build", "score"]
+    assert all(step["seconds"] >= 0 and step["peak_mb"] > 20 and not step["reused"] for step in steps)
+    assert [{name: line[name] for name in steps[0]} for line in lines if "step" in line] == steps
+    assert json.loads((tmp_path / "current.json").read_text())["steps"] == steps
+    assert "peak_mb" in wikisem("run", job, "--out", tmp_path)[1]
+
+
+def test_each_ending_has_its_own_status(wikisem, job, tmp_path, monkeypatch):
+    def ending(*arguments):
+        status, out, lines = wikisem("run", job, "--out", tmp_path, *arguments)
+        assert not out and lines[-1]["level"] == "error" and lines[-1]["status"] == status
+        assert ("traceback" in lines[-1]) == (status == 1)
+        return status
+
+    assert ending("--no-such-option") == 2
+    assert ending("--set", "gates.min_documents=9999") == 4
+    with holding(str(tmp_path), wait=False):
+        assert ending() == 5
+    for error, status in {KeyError: 1, BrokenPipeError: 3, MemoryError: 3, KeyboardInterrupt: 130}.items():
+
+        def fail(*_, error=error):
+            raise error
+
+        monkeypatch.setattr("jobs.steps.build.run", fail)
+        assert ending() == status
+
+
+def test_sigterm_stops_a_run_that_then_resumes(job, tmp_path):
+    command = [sys.executable, "-m", "jobs", "run", job, "--out", tmp_path, "--set", "build.tolerance=1e-12"]
+    command += ["--set", "build.dims=100", "--workers", "1"]
+    with subprocess.Popen(command, cwd=REPOSITORY, stderr=subprocess.PIPE, text=True) as run:
+        assert any("pass 2" in line for line in run.stderr)
+        run.send_signal(signal.SIGTERM)
+        rest = run.stderr.read()
+    assert run.returncode == 143 and rest.endswith("wikisem: Stopped. Run the same command to resume.\n")
+    assert "Traceback" not in rest and not (tmp_path / "current.json").exists()
+    assert not list(tmp_path.rglob("_draft-*"))
+    again = subprocess.run(command, cwd=REPOSITORY, capture_output=True, text=True, check=True)
+    assert "resuming after pass" in again.stderr
+
+
+def flip_a_bit(path):
+    data = bytearray(path.read_bytes())
+    data[min(len(data) // 4, 500)] ^= 1
+    path.write_bytes(data)
+
+
+def cut_short(path):
+    path.write_bytes(path.read_bytes()[:-10])
+
+
+@pytest.mark.parametrize("damage", [flip_a_bit, cut_short, lambda path: path.unlink()])
+@pytest.mark.parametrize(
+    "pattern",
+    [
+        "corpus-*/part-*",
+        "corpus-*/_index/*/shard-*",
+        "space-*/terms.parquet",
+        "scores-*",
+        "space-*/_manifest.json",
+    ],
+)
+def test_verify_finds_damage(wikisem, built, tmp_path, pattern, damage):
+    out = shutil.copytree(built, tmp_path / "out")
+    assert json.loads(wikisem("info", out, "--verify", "--json")[1])["verified"]
+    damage(path := next((out / "versions").glob(pattern)))
+    status, _, lines = wikisem("info", out, "--verify")
+    assert status == 6 and str(path.parent if path.name == "_manifest.json" else path) in lines[-1]["message"]
+
+
+def test_verify_of_single_results(wikisem, job, built, tmp_path):
+    for path in built.current.results.values():
+        assert wikisem("info", f"{built.uri}/{path}", "--verify")[0] == 0
+    corpus = shutil.copytree(f"{built.uri}/{built.current.results['corpus']}", tmp_path / "corpus")
+    shutil.copy(corpus / "part-00000.parquet", corpus / "copy.parquet")
+    assert wikisem("info", corpus, "--verify")[0] == 6
+    for path in (job.parent / "documents", job, tmp_path / "nothing"):
+        assert wikisem("info", path, "--verify")[0] == 2
+
+
+@pytest.mark.parametrize(
+    "option", [("--dask", "no://me:hunter2@host:1"), ("--spark", "sc://127.0.0.1:1/;token=hunter2")]
+)
+def test_a_wrong_address_is_one_message_without_its_keys(wikisem, job, tmp_path, option):
+    pytest.importorskip("pyspark")
+    status, _, lines = wikisem("run", job, "--out", tmp_path, *option)
+    assert status == 2 and len(lines) == 1 and "hunter2" not in lines[0]["message"]
+
+
+@pytest.mark.parametrize("cores", [1, 2])
+def test_a_task_keeps_to_its_cores(cores):
+    def threads(_):
+        return {thread_budget(), *(pool["num_threads"] for pool in threadpool_info())}
+
+    assert run_task(seal(threads), seal(len)[1], cores) == {cores}
