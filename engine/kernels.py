@@ -37,6 +37,22 @@ def eight_bytes(_: Any, data: Any, start: Any) -> Any:
 
 
 @instruction
+def letters_ahead(_: Any, data: Any, start: Any) -> Any:
+    """How many of the next 16 bytes are a to z, counting up to the first that is not."""
+
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        sixteen = ir.VectorType(ir.IntType(8), 16)
+        address = builder.bitcast(
+            address_of(context, builder, signature.args[0], *values), sixteen.as_pointer()
+        )
+        places = builder.sub(builder.load(address, align=1), sixteen([ord("a")] * 16))
+        others = builder.bitcast(builder.icmp_unsigned(">=", places, sixteen([26] * 16)), ir.IntType(16))
+        return builder.zext(builder.cttz(others, ir.IntType(1)(0)), ir.IntType(64))
+
+    return types.int64(data, types.intp), emit
+
+
+@instruction
 def lowest_bit(_: Any, bits: Any) -> Any:
     """The place of the lowest bit that is set."""
 

@@ -29,6 +29,8 @@ from engine.work import Array, Runner
 
 VERSION = 1
 SHARDS_PER_SEGMENT = 16
+_FEW_PARTITIONS = 16
+"""Only stemming holds the GIL, and for this few that costs less than starting processes."""
 
 
 @dataclass(frozen=True)
@@ -131,8 +133,13 @@ def _is_writable(folder: str) -> bool:
 def _build(corpus: Corpus, analysis: Analysis, runner: Runner, staging: Staging) -> Draft:
     if not len(corpus):
         raise UserError(f"{corpus.uri} has no documents.")
+    partitions = corpus.partitions()
     written = staging.run(
-        runner, partial(write_shards, analysis), corpus.partitions(), "Indexing", holds_gil=True
+        runner,
+        partial(write_shards, analysis),
+        partitions,
+        "Indexing",
+        holds_gil=len(partitions) > _FEW_PARTITIONS,
     )
     shards = [shard for summary in written for shard in summary["shards"]]
     sizes = [shard["documents"] for shard in shards]

@@ -181,16 +181,34 @@ def _digests(tokens: Array, offsets: Array, word_hashes: Array) -> Array:
 
 
 def _invert(tokens: Array, offsets: Array, term_of_word: Array, term_count: int) -> tuple[Array, ...]:
-    places, terms, lengths, occurrences = _keep_terms(tokens, offsets, term_of_word, term_count)
-    position_offsets = offsets_of(occurrences)
-    positions, docs = _sort_by_term(places, terms, lengths, position_offsets)
-    return *_count_runs(docs, position_offsets), position_offsets, positions, lengths
+    # Large arrays are made here and not in the kernels, since numpy asks for huge pages and numba does not.
+    places, terms = np.empty((2, len(tokens) + 1), np.uint32)
+    lengths, occurrences = np.empty(len(offsets) - 1, np.uint32), np.zeros(term_count, np.uint32)
+    _keep_terms(tokens, offsets, term_of_word, places, terms, lengths, occurrences)
+    starts = offsets_of(occurrences)
+    positions, (docs, counts) = np.empty(starts[-1], np.uint32), np.empty((2, starts[-1]), np.uint16)
+    _sort_by_term(places, terms[: starts[-1]], lengths, starts.astype(np.uint32), positions, docs)
+    _count_runs(docs, starts, counts, posting_offsets := np.zeros_like(starts))
+    return (
+        posting_offsets,
+        docs[: posting_offsets[-1]],
+        counts[: posting_offsets[-1]],
+        starts,
+        positions,
+        lengths,
+    )
 
 
 @kernel
-def _keep_terms(tokens: Array, offsets: Array, term_of_word: Array, term_count: int) -> tuple[Array, ...]:
-    places, terms = np.empty(len(tokens) + 1, np.uint32), np.empty(len(tokens) + 1, np.uint32)
-    lengths = np.empty(len(offsets) - 1, np.uint32)
+def _keep_terms(
+    tokens: Array,
+    offsets: Array,
+    term_of_word: Array,
+    places: Array,
+    terms: Array,
+    lengths: Array,
+    occurrences: Array,
+) -> None:
     count = np.uint64(0)
     for doc in range(len(lengths)):
         first = count
@@ -199,16 +217,14 @@ def _keep_terms(tokens: Array, offsets: Array, term_of_word: Array, term_count: 
             places[count], terms[count] = place, term
             count += np.uint64(term >= 0)  # No branch: stop words come at random.
         lengths[doc] = count - first
-    occurrences = np.zeros(term_count, np.uint32)
-    for term in terms[:count]:
-        occurrences[term] += 1
-    return places[:count], terms[:count], lengths, occurrences
+    for item in range(count):
+        occurrences[terms[item]] += 1
 
 
 @kernel
-def _sort_by_term(places: Array, terms: Array, lengths: Array, starts: Array) -> tuple[Array, Array]:
-    cursors = starts.astype(np.uint32)
-    positions, docs = np.empty(len(terms), np.uint32), np.empty(len(terms), np.uint16)
+def _sort_by_term(
+    places: Array, terms: Array, lengths: Array, cursors: Array, positions: Array, docs: Array
+) -> None:
     first = 0
     for doc, length in enumerate(lengths):
         for item in range(first, first + length):
@@ -219,20 +235,17 @@ def _sort_by_term(places: Array, terms: Array, lengths: Array, starts: Array) ->
             cursors[terms[item]] += 1
             positions[target], docs[target] = places[item], doc
         first += length
-    return positions, docs
 
 
 @kernel
-def _count_runs(docs: Array, starts: Array) -> tuple[Array, Array, Array]:
-    offsets = np.zeros(len(starts), np.int64)
-    distinct, counts = np.empty(len(docs), np.uint16), np.empty(len(docs), np.uint16)
+def _count_runs(docs: Array, starts: Array, counts: Array, offsets: Array) -> None:
+    """Turns each term's repeats of a document into one posting, in place."""
     last = -1
     for term in range(len(starts) - 1):
         previous, run = -1, 0
-        for doc in docs[starts[term] : starts[term + 1]]:
-            is_new = doc != previous
-            last += is_new
-            run = 1 if is_new else min(run + 1, 65535)  # BM25 has long been flat by then.
-            distinct[last], counts[last], previous = doc, run, doc
+        for use in range(np.uint64(starts[term]), np.uint64(starts[term + 1])):
+            is_new = docs[use] != previous
+            last, previous = last + is_new, docs[use]
+            run = min(run * (not is_new) + 1, 65535)  # BM25 has long been flat by then.
+            docs[last], counts[last] = previous, run
         offsets[term + 1] = last + 1
-    return offsets, distinct[: last + 1], counts[: last + 1]

@@ -5,7 +5,7 @@ from functools import cache
 
 import numpy as np
 
-from engine.kernels import kernel
+from engine.kernels import kernel, letters_ahead
 from engine.work import Array
 
 MAX_WORD_BYTES = 255
@@ -31,6 +31,7 @@ _SPECIAL = {
     JOINS_DIGITS: ",٬",
     JOINS_BOTH: ".'’",
 }
+_SPACE, _COMMA, _STOP, _UNDERSCORE = b" ,._"
 _LAST_WORD_PLANE_END = 0x40000
 
 
@@ -80,10 +81,6 @@ def _end_of_word(data: Array, start: int, stop: int, classes: Array) -> int:
     place, previous = start, BREAK
     stop = min(stop, start + MAX_WORD_BYTES)
     while place < stop:
-        if np.uint8(data[np.uint64(place)] - 97) < 26:  # Most bytes are a to z.
-            place += 1
-            previous = LETTER
-            continue
         kind, size = _character_at(data, place, classes)
         if kind <= UNDERSCORE:
             previous = kind
@@ -109,30 +106,46 @@ def _end_of_unspaced(data: Array, place: int, stop: int, classes: Array) -> int:
     return place
 
 
-@kernel
-def find_words(data: Array, offsets: Array, classes: Array) -> tuple[Array, Array, Array]:
+def find_words(data: Array, offsets: Array) -> tuple[Array, Array, Array]:
     """Each word's first byte and size, and where each text's words start. `data` is lower case and padded."""
     most = len(data) // 2 + len(offsets)
-    starts, sizes = np.empty(most, np.uint32), np.empty(most, np.uint16)
-    first_words = np.zeros(len(offsets), np.int64)
+    starts, sizes, first_words = np.empty(most, np.uint32), np.empty(most, np.uint16), np.zeros_like(offsets)
+    _find_words(data, offsets, classes_for(data), starts, sizes, first_words)
+    return starts[: first_words[-1]], sizes[: first_words[-1]], first_words
+
+
+@kernel
+def _find_words(
+    data: Array, offsets: Array, classes: Array, starts: Array, sizes: Array, first_words: Array
+) -> None:
     count = np.uint64(0)
     for text in range(len(offsets) - 1):
         place, stop, paired_until = offsets[text], offsets[text + 1], -1
         while place < stop:
+            # Most words are a few plain letters and then a space, perhaps after a comma or a stop.
+            end = place + letters_ahead(data, place)
+            after = data[np.uint64(end)]
+            following = end + 1 + ((after == _STOP) | (after == _COMMA))
+            if (end > place) & (following <= stop) & (data[np.uint64(following - 1)] == _SPACE):
+                starts[count], sizes[count] = place, end - place
+                count += np.uint64(1)
+                place = following
+                continue
             kind, size = _character_at(data, place, classes)
             end = following = place + size
             is_word = kind <= UNDERSCORE
             if is_word:
                 end = following = _end_of_word(data, place, stop, classes)
-                is_word = kind != UNDERSCORE or np.any(data[place:end] != 95)
+                is_word = False
+                for byte in range(place, end):
+                    is_word |= data[byte] != _UNDERSCORE
             elif kind == UNSPACED:
                 following = _end_of_unspaced(data, place, stop, classes)
                 end = _end_of_unspaced(data, following, stop, classes)
                 is_word = end > paired_until  # The last of a run is in a pair already.
                 paired_until = end
-            if is_word and count < most:
+            if is_word and count < len(starts):
                 starts[count], sizes[count] = place, end - place
                 count += np.uint64(1)
             place = max(following, place + 1)
         first_words[text + 1] = count
-    return starts[:count], sizes[:count], first_words
