@@ -20,10 +20,10 @@ class Scoring(KeywordChoice):
     """tversky: the weight of the words that only the first text has."""
     tversky_beta: NonNegativeFloat = 1.0
     """tversky: the weight of the words that only the second text has."""
-    placing: Literal["words", "sampled"] = "sampled"
+    placing: Literal["words", "sampled"] = "words"
     """topics: a text is the mean of its words' topics, or is sampled like the corpus's documents."""
-    measure: Literal["jensen-shannon", "dot"] = "jensen-shannon"
-    """topics: how two texts' topics are compared, by jensen-shannon or dot."""
+    measure: Literal["dot", "jensen-shannon"] = "dot"
+    """topics: how two texts' topics are compared, by dot or jensen-shannon."""
     concepts: PositiveInt = 10_000
     """esa: how many of a text's strongest articles stand for it."""
 

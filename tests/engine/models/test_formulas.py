@@ -134,7 +134,7 @@ def test_relatedness_and_key_features(build, check):
 
 
 def test_topics_by_words_with_both_measures(build, check):
-    space = build(model="topics", dims=12, placing="words")
+    space = build(model="topics", dims=12, measure="jensen-shannon")
     stored = read(f"{space.uri}/terms.parquet")
     topics = np.array(stored["vector"].to_pylist())
     np.testing.assert_allclose(topics.sum(axis=1), 1, rtol=1e-5)
@@ -145,7 +145,7 @@ def test_topics_by_words_with_both_measures(build, check):
 
 
 @pytest.mark.parametrize(
-    "settings", [{"model": "topics"}, {"model": "topics", "placing": "words"}, {"model": "spnmf"}]
+    "settings", [{"model": "topics"}, {"model": "topics", "placing": "sampled"}, {"model": "spnmf"}]
 )
 def test_planted_topics_are_found(tmp_path, settings):
     themes = ["apple pear plum grape", "bolt nut screw rivet", "cello flute drum harp"]

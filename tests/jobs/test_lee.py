@@ -1,0 +1,35 @@
+"""Agreement with people on the Lee set, with the leads as the background."""
+
+import pytest
+
+import jobs
+from tests.support import LEADS, LEE_RATINGS, LEE_TEXTS, SAMPLE_DUMP, needs_shared
+
+pytestmark = needs_shared
+
+
+def r_of(space, folder):
+    scores = jobs.score(space, LEE_TEXTS, out=folder / "scores.parquet")
+    return jobs.evaluate(scores, ratings=LEE_RATINGS).models[0]["r"]
+
+
+@pytest.fixture(scope="module")
+def subcorpus(tmp_path_factory):
+    return jobs.subcorpus(LEADS, like=LEE_TEXTS, out=tmp_path_factory.mktemp("lee") / "subcorpus")
+
+
+def test_word_overlap_gives_the_published_figure(tmp_path):
+    assert r_of("overlap", tmp_path) == pytest.approx(0.53, abs=0.01)
+
+
+@pytest.mark.parametrize(
+    ("model", "least"), [("lsa", 0.66), ("vectorspace", 0.66), ("spnmf", 0.53), ("topics", 0.48)]
+)
+def test_an_automatic_subcorpus_beats_the_published_ones(subcorpus, tmp_path, model, least):
+    assert r_of(jobs.build(subcorpus, model=model, out=tmp_path / "space"), tmp_path) >= least
+
+
+def test_the_sample_dump_goes_through_to_scores(tmp_path):
+    space = jobs.build(jobs.ingest(SAMPLE_DUMP, out=tmp_path / "corpus"), out=tmp_path / "space")
+    assert space.manifest.details["fit"]["passes"] >= 3
+    assert r_of(space, tmp_path) > 0.5

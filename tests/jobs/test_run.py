@@ -1,0 +1,189 @@
+import json
+
+import numpy as np
+import pyarrow.compute as pc
+import pytest
+
+import jobs
+from engine.errors import UserError
+from engine.models import sweep
+from tests.support import made_up_texts, read, scores_of, write_documents
+
+JOB = """
+out = "results"
+[inputs]
+texts = "texts.txt"
+ratings = "ratings.csv"
+[ingest]
+sources = "documents"
+[subcorpus]
+like = "texts"
+size = 150
+[build]
+dims = 10
+[score]
+[evaluate]
+"""
+
+
+@pytest.fixture
+def job(tmp_path):
+    texts = made_up_texts(12, words=300, seed=4)
+    write_documents(tmp_path / "documents", made_up_texts(300, words=300))
+    (tmp_path / "texts.txt").write_text("\n".join(texts))
+    shared = {(a, b): len(set(texts[a].split()) & set(texts[b].split())) for a in range(12) for b in range(a)}
+    (tmp_path / "ratings.csv").write_text(
+        "doc_a,doc_b,rating\n" + "".join(f"{a + 1},{b + 1},{n}\n" for (a, b), n in shared.items())
+    )
+    (tmp_path / "job.toml").write_text(JOB)
+    return tmp_path / "job.toml"
+
+
+def scores_by_model(outcome):
+    table = read(f"{outcome.uri}/{outcome.current.results['scores']}")
+    return {
+        name: table.filter(pc.equal(table["model"], name))["score"].to_numpy()
+        for name in pc.unique(table["model"]).to_pylist()
+    }
+
+
+def by_hand(folder, score=None, **build):
+    texts, out = folder / "texts.txt", folder / "hand" / "{fingerprint}"
+    subcorpus = jobs.subcorpus(jobs.ingest(folder / "documents", out=out), like=texts, size=150, out=out)
+    return scores_of(
+        jobs.score(jobs.build(subcorpus, out=out, **build), texts, out=f"{out}.parquet", **score or {})
+    )
+
+
+def test_a_job_is_its_commands_in_order_and_they_follow_its_folder(job, tmp_path):
+    outcome = jobs.run(job)
+    np.testing.assert_array_equal(scores_by_model(outcome)["lsa"], by_hand(tmp_path, dims=10))
+    results = tmp_path / "results"
+    assert json.loads((results / "current.json").read_text())["version"] == 1
+    assert jobs.search(results, "b*")
+    np.testing.assert_array_equal(
+        scores_of(jobs.score(results, tmp_path / "texts.txt", out=tmp_path / "s.parquet")),
+        scores_by_model(outcome)["lsa"],
+    )
+    assert jobs.evaluate(results, ratings=tmp_path / "ratings.csv").models[0]["r"] == outcome.current.r > 0.5
+
+
+def test_only_the_steps_that_a_change_touches_run_again(job):
+    first = jobs.run(job)
+    assert not jobs.run(job, workers=1).is_new
+    second = jobs.run(job, set=["build.dims=5"]).current
+    assert [step["step"] for step in second.steps if step["reused"]] == ["ingest", "subcorpus"]
+    assert second.results["space"] != first.current.results["space"]
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        ("build.dimz=3", r"\[build\].*'dimz'. Did you mean 'dims'"),
+        ("biuld.dims=3", "Did you mean 'build'"),
+        ("build.size=3", r"belongs in \[subcorpus\]"),
+        ("build.dims=many", "dims cannot be 'many'"),
+        ("build.dims=[10, -1]", "dims cannot be -1"),
+        ("build.model=lda", "model cannot be 'lda'"),
+        ("build.dims=[]", "0 cells"),
+        ("evaluate.resamples=x", r"\[evaluate\]"),
+        ("build.dims", "key=value"),
+        ("build=3", "must be a section"),
+    ],
+)
+def test_a_mistake_is_named_before_any_work(job, tmp_path, change, message):
+    with pytest.raises(UserError, match=message):
+        jobs.run(job, set=[change])
+    assert not (tmp_path / "results").exists()
+
+
+def test_each_cell_of_a_sweep_equals_its_own_build_and_fits_are_shared(job, tmp_path, monkeypatch):
+    fits, fit_space = [], sweep.fit_space
+    monkeypatch.setattr(
+        sweep,
+        "fit_space",
+        lambda matrix, recipe, *rest: fits.append(recipe) or fit_space(matrix, recipe, *rest),
+    )
+    axes = {
+        "model": ["lsa", "relatedness", "vectorspace", "overlap"],
+        "dims": [4, 9],
+        "power": [0, 1],
+        "local_weight": ["tf", "log"],
+    }
+    outcome = jobs.run(job, set={f"build.{name}": values for name, values in axes.items()})
+    scores = scores_by_model(outcome)
+    assert (len(scores), len(fits)) == (8 + 8 + 2 + 1, 2 + 2)
+    table = read(f"{outcome.uri}/{outcome.current.results['evaluation']}")
+    assert {"model", "dims", "power", "local_weight", "r", "low", "high"} <= set(table.schema.names)
+    assert outcome.evaluation.best["cross_validated"] <= 1
+    for label in (
+        "lsa dims=4 power=1 local_weight=tf",
+        "relatedness dims=9 power=0 local_weight=log",
+        "vectorspace local_weight=tf",
+        "overlap",
+    ):
+        model, *values = label.split()
+        np.testing.assert_allclose(
+            scores[label], by_hand(tmp_path, model=model, **dict(v.split("=") for v in values)), atol=1e-5
+        )
+
+
+def test_a_stopped_sweep_resumes(job, monkeypatch):
+    fits, fit_space = [], sweep.fit_space
+
+    def failing(matrix, recipe, *rest):
+        fits.append(recipe.global_weight)
+        if len(fits) == 3:
+            raise KeyboardInterrupt
+        return fit_space(matrix, recipe, *rest)
+
+    monkeypatch.setattr(sweep, "fit_space", failing)
+    settings = {"set": {"build.global_weight": ["none", "idf", "entropy"]}, "workers": 1}
+    with pytest.raises(KeyboardInterrupt):
+        jobs.run(job, **settings)
+    assert len(scores_by_model(jobs.run(job, **settings))) == 3
+    assert fits == ["none", "idf", "entropy", "entropy"]
+
+
+def test_conditions_have_their_own_settings_and_published_figures(job, tmp_path):
+    conditions = """
+    [[conditions]]
+    name = "Plain"
+    build.dims = [3, 6]
+    published = { mean = 0.1, "lsa dims=6" = 0.2 }
+    [[conditions]]
+    name = "Stressed"
+    build = { include = "texts", repeat_keywords = true }
+    """
+    job.write_text(JOB + conditions)
+    outcome = jobs.run(job)
+    r = {model["model"]: model["r"] for model in outcome.evaluation.models}
+    assert [(row["ours"], row["published"]) for row in outcome.published] == [
+        (pytest.approx((r["Plain: lsa dims=3"] + r["Plain: lsa dims=6"]) / 2), 0.1),
+        (r["Plain: lsa dims=6"], 0.2),
+    ]
+    expected = by_hand(tmp_path, dims=10, include=tmp_path / "texts.txt", repeat_keywords=True)
+    np.testing.assert_allclose(scores_by_model(outcome)["Stressed: lsa"], expected, atol=1e-5)
+
+
+@pytest.mark.parametrize("study", ["stone2011", "jung2013"])
+def test_each_study_runs_on_any_corpus(job, tmp_path, study):
+    with pytest.raises(UserError, match=r"--set inputs\.corpus=PATH"):
+        jobs.run(study)
+    inputs = {
+        "corpus": "documents",
+        "news": "documents",
+        "background": "texts.txt",
+        "texts": "texts.txt",
+        "ratings": "ratings.csv",
+    }
+    changes = {f"inputs.{name}": str(tmp_path / path) for name, path in inputs.items()}
+    quick = {
+        "build.iterations": 3,
+        "build.vocabulary": 60,
+        "evaluate.report": False,
+        "evaluate.resamples": 100,
+    }
+    outcome = jobs.run(f"conf/{study}.toml", set=changes | quick, out=tmp_path / "study")
+    assert len(outcome.published) > 10
+    assert all(-1 <= row["ours"] <= 1 for row in outcome.published)

@@ -1,0 +1,128 @@
+"""One answer, whoever computes it and however the input is split."""
+
+import bz2
+
+import numpy as np
+import pytest
+
+import jobs
+from engine.errors import UserError
+from engine.models import MODELS
+from tests.support import made_up_texts, needs_java, read, scores_of
+from tests.wiki_ingest.dumps import dump, page
+
+ARTICLES, TEXTS = made_up_texts(3400, words=1800, length=50), made_up_texts(20, words=1800, seed=2)
+QUERY = f'{TEXTS[0].split()[0]} OR ({TEXTS[1].split()[0]} AND ba*) OR "{" ".join(ARTICLES[5].split()[:2])}"'
+
+
+@pytest.fixture(scope="module")
+def spark():
+    from jobs.runners.spark import SparkRunner
+
+    with SparkRunner("local[2]") as runner:
+        yield runner.session
+
+
+@pytest.fixture(scope="module")
+def dask():
+    from distributed import LocalCluster
+
+    with LocalCluster(n_workers=2, threads_per_worker=1, host="127.0.0.1", dashboard_address=None) as cluster:
+        yield cluster.scheduler_address
+
+
+def write_dumps(folder, files):
+    folder.mkdir()
+    for number, rows in enumerate(np.array_split(np.arange(len(ARTICLES)), files)):
+        data = dump(page(row + 1, ARTICLES[row]) for row in rows)
+        (folder / f"part{number}").write_bytes(bz2.compress(data) if number % 2 else data)
+    return folder
+
+
+def flow(folder, files, **runners):
+    corpus = jobs.ingest(write_dumps(folder / "dumps", files), min_words=1, out=folder / "corpus", **runners)
+    subcorpus = jobs.subcorpus(corpus, like=TEXTS, size=200, out=folder / "subcorpus", **runners)
+    space = jobs.build(corpus, subcorpus, dims=40, include=TEXTS, out=folder / "space", **runners)
+    assert space.manifest.details["fit"]["passes"] >= 3
+    scores = scores_of(jobs.score(space, TEXTS, out=folder / "scores.parquet", **runners))
+    return read(corpus), jobs.search(corpus, QUERY, top=50, **runners), read(subcorpus), scores
+
+
+@pytest.fixture(scope="module")
+def expected(tmp_path_factory):
+    return flow(tmp_path_factory.mktemp("expected"), 1, workers=1)
+
+
+def assert_same(found, expected):
+    assert found[:3] == expected[:3]
+    np.testing.assert_allclose(found[3], expected[3], atol=1e-4)
+
+
+@pytest.mark.parametrize("files", [3, 17])
+def test_local_processes(tmp_path, expected, files):
+    assert_same(flow(tmp_path, files, workers=2), expected)
+
+
+@needs_java
+@pytest.mark.parametrize("files", [1, 3, 17])
+def test_spark_and_dask(tmp_path, expected, small_partitions, spark, dask, files):
+    small_partitions(1200, shards_per_segment=2, entries_per_bucket=4000)
+    assert_same(flow(tmp_path, files, spark="local[2]", dask=dask), expected)
+
+
+def test_every_model_and_a_sweep_on_dask(tmp_path, small_partitions, dask):
+    small_partitions(1200)
+    corpus = jobs.ingest(write_dumps(tmp_path / "dumps", 3), min_words=1, out=tmp_path / "corpus", workers=1)
+    (tmp_path / "job.toml").write_text("[build]\ndims = 8\niterations = 5\n[score]")
+    changes = {
+        "inputs.corpus": corpus.uri,
+        "build.model": list(MODELS),
+        "inputs.texts": str(tmp_path / "texts.txt"),
+    }
+    (tmp_path / "texts.txt").write_text("\n".join(TEXTS))
+    here, there = (
+        read(f"{outcome.uri}/{outcome.current.results['scores']}")
+        for name, runner in (("here", {"workers": 1}), ("there", {"dask": dask}))
+        for outcome in [jobs.run(tmp_path / "job.toml", set=changes, out=tmp_path / name, **runner)]
+    )
+    np.testing.assert_allclose(there["score"], here["score"], atol=1e-4)
+    for model, expected in zip(MODELS, np.split(here["score"].to_numpy(), len(MODELS)), strict=True):
+        space = jobs.build(corpus, model=model, dims=8, iterations=5, out=tmp_path / model, dask=dask)
+        scores = jobs.score(space, TEXTS, out=tmp_path / f"{model}.parquet", dask=dask)
+        np.testing.assert_allclose(scores_of(scores), expected, atol=1e-4, err_msg=model)
+
+
+@needs_java
+def test_a_bad_dump_gives_the_same_message_on_spark(tmp_path, spark):
+    (tmp_path / "dump").write_bytes(dump([page(1, "text")])[:-30])
+    with pytest.raises(UserError, match=r"^\S+dump, near byte"):
+        jobs.ingest(tmp_path / "dump", out=tmp_path / "corpus", spark="local[2]")
+
+
+@needs_java
+def test_the_wikipedia_data_source_gives_ingests_articles(tmp_path, spark):
+    from jobs.frames.wikipedia import Wikipedia
+
+    spark.dataSource.register(Wikipedia)
+    dumps = write_dumps(tmp_path / "dumps", 3)
+    (dumps / "repeats").write_bytes(dump(page(row + 1, ARTICLES[row]) for row in (5, 3000)))
+    frame = spark.read.format("wikipedia").option("words", 10).option("min_words", 30).load(str(dumps))
+    corpus = read(jobs.ingest(dumps, words=10, min_words=30, out=tmp_path / "corpus"))
+    assert 0 < len(corpus) < len(ARTICLES)
+    assert frame.toArrow().cast(corpus.schema).to_pylist() == corpus.to_pylist()
+
+
+@needs_java
+def test_a_batch_of_queries_as_a_dataframe(tmp_path, small_partitions, spark):
+    from jobs.frames.search import search
+
+    small_partitions(1200, shards_per_segment=1)
+    corpus = jobs.ingest(write_dumps(tmp_path / "dumps", 3), min_words=1, out=tmp_path / "corpus", workers=1)
+    queries = [QUERY, "bo*", "nothing"]
+    rows = search(spark, corpus.uri, queries, top=7).orderBy("query", "rank").collect()
+    hits = [
+        (number, hit["id"], hit["score"])
+        for number, query in enumerate(queries)
+        for hit in jobs.search(corpus, query, top=7)
+    ]
+    assert [(row.query, row.id, row.score) for row in rows] == hits
