@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from contextvars import ContextVar
 from typing import TypeVar
 
@@ -39,3 +39,11 @@ def in_threads(work: Callable[[Item], Value], items: Iterable[Item]) -> Iterator
 def slices(length: int, size: int) -> list[slice]:
     """Consecutive slices of at most `size` items that cover `length` items."""
     return [slice(start, min(start + size, length)) for start in range(0, length, size)]
+
+
+def one_blas_thread() -> AbstractContextManager[object]:
+    """For loops whose own threads each call BLAS, and would otherwise fight with its threads."""
+    import scipy.linalg  # noqa: F401  Kernels call this copy, and only one that is loaded can be limited.
+    from threadpoolctl import threadpool_limits
+
+    return threadpool_limits(1, "blas")

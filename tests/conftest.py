@@ -3,6 +3,8 @@ import os
 import pytest
 from hypothesis import HealthCheck, settings
 
+from tests.support import made_up_word
+
 settings.register_profile(
     "wikisem", derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)
 )
@@ -27,3 +29,28 @@ def small_partitions(monkeypatch):
         monkeypatch.setattr("engine.store.buckets.ENTRIES_PER_BUCKET", entries_per_bucket)
 
     return shrink
+
+
+@pytest.fixture(scope="session")
+def tiny_encoder(tmp_path_factory):
+    """A folder with an encoder of random weights, which knows the made-up words and reads 32 at most."""
+    if not os.environ.get("CI"):
+        pytest.importorskip("sentence_transformers", reason="The neural extra is not installed")
+    import torch
+    from sentence_transformers import SentenceTransformer
+    from tokenizers import Tokenizer, models, pre_tokenizers
+    from transformers import BertConfig, BertModel, PreTrainedTokenizerFast
+
+    folder, words = tmp_path_factory.mktemp("encoder"), ["[PAD]", "[UNK]", *map(made_up_word, range(300))]
+    tokenizer = Tokenizer(models.WordLevel({word: number for number, word in enumerate(words)}, "[UNK]"))
+    tokenizer.pre_tokenizer = pre_tokenizers.Whitespace()
+    PreTrainedTokenizerFast(
+        tokenizer_object=tokenizer, pad_token="[PAD]", model_max_length=32
+    ).save_pretrained(folder)
+    torch.manual_seed(0)
+    sizes = {"hidden_size": 64, "intermediate_size": 64, "num_hidden_layers": 1, "num_attention_heads": 2}
+    model = BertModel(BertConfig(vocab_size=len(words), **sizes))
+    model.embeddings.word_embeddings.weight.data *= 20  # So that words outweigh positions.
+    model.save_pretrained(folder)
+    SentenceTransformer(str(folder)).save(str(folder / "saved"))
+    return str(folder / "saved")

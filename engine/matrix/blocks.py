@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
+import pyarrow as pa
 
 from engine.matrix.sparse import Sparse
 from engine.store.arrays import read_arrays, write_arrays
@@ -19,9 +20,15 @@ class Block:
         arrays = read_arrays(self.uri)
         return Sparse.of(arrays["offsets"], arrays["columns"], arrays["values"], self.width)
 
+    def titles(self) -> pa.LargeStringArray:
+        """Of the block's documents."""
+        return read_arrays(self.uri)["titles"]
 
-def write_block(uri: str, matrix: Sparse, *, are_counts: bool = False) -> Block:
+
+def write_block(uri: str, matrix: Sparse, titles: pa.LargeStringArray, *, are_counts: bool = False) -> Block:
     narrowest = np.min_scalar_type(int(matrix.values.max(initial=0))) if are_counts else np.float32
     values = matrix.values.astype(narrowest, copy=False)
-    write_arrays(uri, {"offsets": matrix.offsets, "columns": matrix.columns, "values": values})
+    write_arrays(
+        uri, {"offsets": matrix.offsets, "columns": matrix.columns, "values": values, "titles": titles}
+    )
     return Block(uri, matrix.height, matrix.width, len(values))

@@ -19,10 +19,11 @@ from engine.store.buckets import Bucket, buckets_for
 from engine.store.staging import Staging, Summary
 from engine.text.analysis import Analysis
 from engine.text.spellings import spellings_of, usual_spellings
-from engine.text.strings import places_in
+from engine.text.strings import as_strings, places_in
 from engine.text.words import tokenise
 from engine.work import Array, Runner
 
+_TITLE_CHARACTERS = 40
 _TERM_ORDER = [("df", "descending"), ("term", "ascending")]
 
 
@@ -100,15 +101,18 @@ def build_term_matrix(
 
 def _count(analysis: Analysis, rows: Rows, path: str) -> Summary:
     if isinstance(rows, ShardRows):
-        field, cut = Shard(rows.uri).text, rows.cut
+        shard = Shard(rows.uri)
+        field, cut, (ids, titles, _) = shard.text, rows.cut, shard.labels()
+        titles = pc.if_else(pc.equal(titles, ""), ids, titles)
         texts, stems = field.tokenised, field.stems if analysis.stems_like(rows.indexed_with) else None
     else:
         texts, stems, cut = tokenise(rows), None, WHOLE
+        titles = as_strings(text[:_TITLE_CHARACTERS] for text in rows)
     terms = analysis.terms(texts.words, stems)
     counts = count_terms(texts, terms.of_word, len(terms.names), cut)
     statistics = {"hashes": terms.hashes, "term": terms.names} | term_statistics(counts)
     return {
-        "block": asdict(write_block(path, counts, are_counts=True)),
+        "block": asdict(write_block(path, counts, titles, are_counts=True)),
         "terms": write_arrays(f"{path}-terms", statistics),
         "spellings": write_arrays(f"{path}-spellings", spellings_of(texts, terms)),
     }
@@ -138,5 +142,6 @@ def _renumber(lookup_uri: str, counted: Summary, path: str) -> Summary:
     lookup = read_arrays(lookup_uri)
     places = places_in(lookup["hashes"], read_arrays(counted["terms"])["hashes"])
     columns: Array = np.where(places >= 0, lookup["columns"][places], -1)
-    counts = Block(**counted["block"]).load().renumbered(columns, len(lookup["columns"]))
-    return asdict(write_block(path, counts, are_counts=True))
+    block = Block(**counted["block"])
+    counts = block.load().renumbered(columns, len(lookup["columns"]))
+    return asdict(write_block(path, counts, block.titles(), are_counts=True))

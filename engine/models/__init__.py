@@ -19,6 +19,8 @@ MODELS = (
     "random-indexing",
     "relatedness",
     "key-features",
+    "blend",
+    "encoder",
 )
 
 

@@ -11,8 +11,8 @@ import numpy as np
 from engine.kernels import kernel
 from engine.matrix.best import ALL_BITS, Best, keep_best
 from engine.matrix.blocks import Block, write_block
-from engine.matrix.products import Rows
 from engine.matrix.sparse import Sparse
+from engine.matrix.term_matrix import WeightedBlock
 from engine.models.model import LocalModel, Workshop, weighted_blocks
 from engine.models.pairs import Pairs, sparse_cosines
 from engine.models.space import Space
@@ -25,13 +25,17 @@ _TEXTS_AT_ONCE = 32
 
 
 class Esa(LocalModel):
-    uses = frozenset({"concepts"})
+    takes_crossed_pairs = True
+    uses = frozenset({"concepts", "length_boost"})
     defaults: ClassVar[dict[str, Any]] = {"local_weight": "alt-log", "global_weight": "idf"}
 
     def fit(self, space: Space, workshop: Workshop) -> Space:
         """Stores terms × articles, so that a text reads only its own terms' rows."""
         written = workshop.staging.run(
-            workshop.runner, _by_term, weighted_blocks(space, workshop.counts), "Inverting"
+            workshop.runner,
+            partial(_by_term, space.recipe.length_boost),
+            weighted_blocks(space, workshop.counts),
+            "Inverting",
         )
         return replace(space, blocks=tuple(Block(**block) for block in written))
 
@@ -42,8 +46,21 @@ class Esa(LocalModel):
         return sparse_cosines(concepts_of(space, texts), pairs)
 
 
-def _by_term(rows: Rows, path: str) -> Summary:
-    return asdict(write_block(path, rows.load().transposed()))
+def _by_term(length_boost: float, block: WeightedBlock, path: str) -> Summary:
+    articles = block.load()
+    articles = articles.with_values(
+        articles.values * np.repeat(articles.lengths**length_boost, articles.lengths)
+    )
+    return asdict(write_block(path, articles.transposed(), block.counts.titles()))
+
+
+def titles_of(space: Space, articles: Array) -> list[str]:
+    firsts = offsets_of(np.array([block.width for block in space.blocks]))
+    numbers = np.searchsorted(firsts, articles, side="right") - 1
+    return [
+        space.blocks[n].titles()[article - firsts[n]].as_py()
+        for n, article in zip(numbers, articles, strict=True)
+    ]
 
 
 def concepts_of(space: Space, texts: Sequence[str]) -> Sparse:

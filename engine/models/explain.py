@@ -43,7 +43,10 @@ def related_words_in(space: Space, pairs: Sequence[tuple[str, str]], most: int) 
     word_pairs = Pairs.of(*([places[word] for word in side] for side in zip(*distinct, strict=True)))
     found = model_named(space.recipe.model).score(space, list(places), word_pairs, InlineRunner())
     scores = dict(zip(distinct, np.nan_to_num(found).tolist(), strict=True))
-    return [_best_matches([(a, b, scores[a, b]) for a, b in some], most) for some in candidates]
+    return [
+        best_matches(sorted(((a, b, scores[a, b]) for a, b in some), key=lambda pair: -pair[2]), most)
+        for some in candidates
+    ]
 
 
 def _heaviest_words(space: Space, texts: Sequence[str]) -> list[dict[int, str]]:
@@ -60,10 +63,11 @@ def _heaviest_words(space: Space, texts: Sequence[str]) -> list[dict[int, str]]:
     return found
 
 
-def _best_matches(scored: WordPairs, most: int) -> WordPairs:
+def best_matches(ranked: WordPairs, most: int) -> WordPairs:
+    """The first pairs that are related at all, with no word used twice."""
     chosen: WordPairs = []
     used: set[str] = set()
-    for a, b, score in sorted(scored, key=lambda pair: -pair[2]):
+    for a, b, score in ranked:
         if len(chosen) < most and score > 0 and not used & {a, b}:
             chosen.append((a, b, score))
             used |= {a, b}

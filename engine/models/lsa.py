@@ -2,7 +2,7 @@
 
 import logging
 from dataclasses import replace
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 import pyarrow as pa
@@ -40,6 +40,7 @@ def decompose(space: Space, workshop: Workshop) -> Decomposition:
 
 
 class Lsa(VectorModel):
+    dense_copies: ClassVar[float] = 4
     uses = frozenset({"dims", "power", "tolerance"})
 
     def fit(self, space: Space, workshop: Workshop) -> Space:

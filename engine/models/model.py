@@ -38,6 +38,8 @@ class Model(ABC):
     needs_corpus: ClassVar[bool] = True
     uses: ClassVar[frozenset[str]] = frozenset()
     """The settings that this model has and others may lack."""
+    dense_copies: ClassVar[float] = 3
+    """How many matrices of terms × dimensions a fit holds at once, if the model has dimensions."""
     reads_only_keywords: ClassVar[bool] = False
 
     def needs(self, recipe: Recipe, documents: int, tokens: int) -> str | None:
@@ -85,6 +87,9 @@ def _unpack(score: Callable[[Sequence[str], Pairs], Array], task: tuple[Sequence
 class LocalModel(Model):
     """A model that scores some texts within one task, with no pass over the corpus."""
 
+    takes_crossed_pairs: ClassVar[bool] = False
+    """Whether `score_here` turns `Pairs.crossed` into a grid of scores, which is quicker than a list."""
+
     def score(self, space: Space, texts: Sequence[str], pairs: Pairs, runner: SummingRunner) -> Array:
         return score_in_pieces(partial(self.score_here, space), texts, pairs, runner, self.most_texts(space))
 
@@ -103,6 +108,10 @@ class VectorModel(LocalModel):
         """Texts × dimensions. A text with no known word is all zeros."""
         weights, used = space.weighted(texts).compacted()
         return weights.times(space.vectors_of(used))
+
+    def measure(self, space: Space) -> str:
+        """What `compare` computes. For `cosine` and `dot`, many texts are compared by one matrix product."""
+        return "cosine"
 
     def compare(self, space: Space, vectors: Array, pairs: Pairs) -> Array:
         return dense_cosines(vectors, pairs)

@@ -6,12 +6,24 @@ from pydantic import Field, NonNegativeFloat, PositiveFloat, PositiveInt, field_
 
 from engine.errors import did_you_mean
 from engine.models import MODELS, model_named
+from engine.options import Options
 from engine.text.options import KeywordChoice, Preprocessing
 
 MAX_DIMS = 10_000
 
 
-class Scoring(KeywordChoice):
+class Blending(Options):
+    neural: bool = False
+    """blend: add a sentence encoder. Needs the `neural` extra."""
+    encoder: str = "sentence-transformers/all-MiniLM-L6-v2"
+    """encoder, and blend with --neural: a sentence-transformers model's name or folder."""
+    esa_weight: float = Field(0.35, ge=0, le=1)
+    """blend: ESA's share, against that of the aligned key features."""
+    encoder_words: NonNegativeFloat = 25
+    """blend: the encoder counts for half when the shorter text has this many words, and for more below."""
+
+
+class Scoring(KeywordChoice, Blending):
     """Settings that only matter once texts are scored, so that `score` may change them."""
 
     repeat_keywords: bool = False
@@ -60,6 +72,8 @@ class Recipe(Preprocessing, Scoring):
     """topics: α, the Dirichlet prior on a document's topics."""
     word_prior: PositiveFloat = 0.01
     """topics: β, the Dirichlet prior on a topic's words."""
+    length_boost: float = Field(0.0, ge=0, le=1)
+    """esa: scale each article by its number of terms to this power, since short ones match by chance."""
     l1: NonNegativeFloat = 0.0
     """spnmf: the L1 penalty on both factors."""
 

@@ -13,6 +13,7 @@ from engine.models.space import Space
 
 
 class Spnmf(VectorModel):
+    dense_copies = 6
     uses = frozenset({"dims", "tolerance", "iterations", "l1"})
 
     def fit(self, space: Space, workshop: Workshop) -> Space:

@@ -69,6 +69,9 @@ class Topics(VectorModel):
             )
         return sums / np.maximum(sums.sum(axis=1, keepdims=True), np.float32(1e-30))
 
+    def measure(self, space: Space) -> str:
+        return space.recipe.measure
+
     def compare(self, space: Space, vectors: Array, pairs: Pairs) -> Array:
         if space.recipe.measure == "dot":
             scores = dot_products(vectors, pairs)

@@ -2,10 +2,12 @@
 
 import json
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import asdict, dataclass, field
 from typing import Any
+
+import pyarrow as pa
 
 from engine.errors import UserError, some_of
 from engine.store import files
@@ -13,6 +15,7 @@ from engine.store.lock import LOCK, holding, publish
 from engine.store.manifest import MANIFEST, Manifest, check_files, fingerprint, read_manifest
 from engine.store.staging import Staging
 from engine.store.stores import DRAFT
+from engine.store.tabular import Tabular, counted
 from engine.threads import in_threads
 
 STAGING = "_staging"
@@ -32,7 +35,7 @@ class Draft:
 
 
 @dataclass(frozen=True)
-class Result:
+class Result(Tabular):
     uri: str
     manifest: Manifest
     reused: bool = False
@@ -40,6 +43,14 @@ class Result:
     def __fspath__(self) -> str:
         """So that one step's result can be given to the next, or to a Parquet reader."""
         return self.uri
+
+    def tables(self) -> Iterator[pa.Table]:
+        from engine.store.tables import read_tables
+
+        return read_tables(self)
+
+    def caption(self) -> str:
+        return f"{self.manifest.kind.title()} at {self.uri}: {counted(self.manifest.counts)}"
 
 
 @dataclass(frozen=True)
@@ -137,6 +148,10 @@ class Output:
         publish(self.uri, _JOURNAL, json.dumps(journal).encode())
         _finish_publishing(self.uri)
         return Manifest(**json.loads(manifest.to_json()))
+
+
+Prepared = tuple[Output, Callable[[Staging], Draft]]
+"""A result that has been named but not made, and what would make it."""
 
 
 def discard(folder: str) -> None:

@@ -51,13 +51,12 @@ class Analysis:
     @classmethod
     def for_models(cls, options: Language, corpus_language: str | None = None) -> "Analysis":
         rules = options if isinstance(options, Preprocessing) else Preprocessing()
+        analysis = replace(cls._of(options, corpus_language, for_search=False), mixed_words=rules.mixed_words)
+        if rules.preprocessing == "AS-IS":
+            return analysis
         keeps_all = rules.preprocessing == "ALL"
         return replace(
-            cls._of(options, corpus_language, for_search=False),
-            numbers="zero" if keeps_all else "drop",
-            single_letters=keeps_all,
-            mixed_words=rules.mixed_words,
-            punctuation=False,
+            analysis, numbers="zero" if keeps_all else "drop", single_letters=keeps_all, punctuation=False
         )
 
     @classmethod

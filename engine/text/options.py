@@ -17,8 +17,8 @@ class Language(Options):
 
 
 class Preprocessing(Language):
-    preprocessing: Literal["NN-NSL", "ALL"] = "NN-NSL"
-    """NN-NSL drops numbers and single letters. ALL keeps them, with each digit zeroed."""
+    preprocessing: Literal["NN-NSL", "ALL", "AS-IS"] = "NN-NSL"
+    """NN-NSL drops numbers and single letters. ALL keeps them, digits zeroed. AS-IS just keeps them."""
     mixed_words: bool = True
     """Keep words that mix letters and digits."""
 

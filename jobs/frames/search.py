@@ -19,7 +19,7 @@ _HITS = pa.schema({"query": pa.int32(), "score": pa.float32(), "id": pa.string()
 
 
 def search(spark: SparkSession, corpus: str, queries: Sequence[str], **values: Any) -> DataFrame:
-    """`query` (its place in the list, from 0), `rank`, `id`, `title` and `score`. Takes `search`'s settings."""
+    """`query` (its number from 0), `rank`, `id`, `title` and `score`. Takes `search`'s settings."""
     settings = Search.parse({"corpus": corpus, "query": "", "spark": "submit"} | values)
     with Runners(settings) as runners:
         index = open_index(settings.corpus, settings, runners)

@@ -8,7 +8,8 @@ import pyarrow as pa
 from pyspark.sql.datasource import DataSource, DataSourceReader, InputPartition
 from pyspark.sql.types import StructType
 
-_SCHEMA = "id string, title string, text string, categories array<string>, revision_id long, revision_time timestamp"
+_SCHEMA = """id string, title string, text string, categories array<string>,
+    revision_id long, revision_time timestamp"""
 
 
 class Wikipedia(DataSource):

@@ -1,6 +1,6 @@
 from typing import Annotated
 
-from pydantic import Field
+from pydantic import Field, PositiveFloat
 
 from engine.models.recipe import Recipe
 from jobs.settings.common import Data, InLanguage, IsPath, Path, ReadsTexts, Scheduled, Several, Writes
@@ -18,5 +18,7 @@ class Build(InLanguage, Recipe, Scheduled, ReadsTexts, Writes):
     """One or more corpora, which are joined."""
     include: Annotated[Data, IsPath()] = None
     """Add these texts to the corpus, whole."""
+    memory: PositiveFloat | None = None
+    """Refuse a build that needs more gigabytes than this. Default: what this machine has."""
     keywords: Annotated[Data, IsPath()] = None
     """The keywords to repeat in the included texts, in place of automatic ones."""

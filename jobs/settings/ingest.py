@@ -39,6 +39,6 @@ class Ingest(Scheduled, ReadsTexts, Writes):
     language: str | None = None
     """The code of the documents' language, for later steps. Default: the wiki's, or en."""
     previous: Annotated[Path | None, IsPath()] = None
-    """An earlier corpus of the same wiki, whose unchanged pages need no cleaning. Default: the one replaced."""
+    """An earlier corpus, whose unchanged pages need no cleaning. Default: the one that is replaced."""
     mirror: str = "https://dumps.wikimedia.org"
     """Where dumps are downloaded from."""

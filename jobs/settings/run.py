@@ -21,6 +21,8 @@ class Run(Scheduled):
     """Change a setting, as in --set build.dims=100. May be repeated."""
     out: Path | None = None
     """The job's folder. Default: the job file's `out`."""
+    plan: bool = False
+    """Only show what would run, with estimates of memory and disk."""
 
 
 class Gates(Settings):

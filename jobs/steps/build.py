@@ -3,20 +3,23 @@ from dataclasses import dataclass, replace
 from engine.errors import UserError
 from engine.models import building, model_named
 from engine.models.building import Background, count_background, fit_space
+from engine.models.costs import Cost, Size, refuse_if_too_large
 from engine.models.recipe import Recipe
 from engine.models.scoring import OwnKeywords, stress_keywords
 from engine.models.space import Space
+from engine.store import files
 from engine.store.corpus import Corpus
 from engine.store.inputs.lists import read_keywords
 from engine.store.inputs.texts import read_texts
 from engine.store.manifest import fingerprint
-from engine.store.output import Draft, Output, Result
+from engine.store.output import Draft, Output, Prepared, Result
 from engine.store.space import draft_of
 from engine.store.staging import Staging
 from engine.text import words
 from engine.text.analysis import Analysis
 from engine.text.keyness import keywords_for
 from engine.text.options import KeywordChoice, Language, Preprocessing
+from jobs.machine import free_disk, memory_limit
 from jobs.runners import Runners
 from jobs.settings.build import Build
 from jobs.settings.common import ReadsTexts
@@ -100,15 +103,26 @@ def output_of(settings: Build, plan: Plan) -> Output:
     return Output(settings.out, "space", plan.fingerprint, resolved, settings.overwrite)
 
 
-def run(settings: Build, runners: Runners) -> Result:
+def check_room(settings: Build, recipe: Recipe, size: Size) -> None:
+    memory = settings.memory * 1e9 if settings.memory else memory_limit()
+    refuse_if_too_large(recipe, size, Cost(memory, free_disk(files.locate(settings.out))))
+
+
+def prepare(settings: Build, runners: Runners) -> Prepared:
     plan = Plan.of(settings, runners)
 
     def make(staging: Staging) -> Draft:
         if not model_named(plan.recipe.model).needs_corpus:
             return draft_of(Space(plan.recipe, plan.analysis), staging)
+        check_room(settings, plan.recipe, Size.of(plan.corpora))
         matrix = count_background(
             plan.background(runners), plan.recipe, plan.analysis, runners.matrix, staging
         )
         return draft_of(fit_space(matrix, plan.recipe, plan.analysis, runners.matrix, staging), staging)
 
-    return output_of(settings, plan).produce(make)
+    return output_of(settings, plan), make
+
+
+def run(settings: Build, runners: Runners) -> Result:
+    output, make = prepare(settings, runners)
+    return output.produce(make)

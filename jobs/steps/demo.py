@@ -7,6 +7,7 @@ from jobs.settings.common import Scheduled
 from jobs.settings.demo import Demo
 from jobs.settings.run import Run
 from jobs.steps import run as job
+from jobs.steps.run.plan import Plan
 
 # Public files that gensim's wheel carries for its own tests.
 _INPUTS = {
@@ -19,7 +20,7 @@ _INPUTS = {
 show = job.show
 
 
-def run(settings: Demo, runners: Runners) -> job.Outcome:
+def run(settings: Demo, runners: Runners) -> job.Outcome | Plan:
     with missing_extra("demo"):
         if (gensim := find_spec("gensim")) is None:
             raise ModuleNotFoundError(name="gensim")

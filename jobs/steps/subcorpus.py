@@ -15,7 +15,7 @@ from engine.search.writing import like_queries, title_queries
 from engine.store.inputs.lists import read_keywords, read_lines, read_titles
 from engine.store.inputs.texts import read_texts
 from engine.store.manifest import fingerprint
-from engine.store.output import Draft, Output, Result
+from engine.store.output import Draft, Output, Prepared, Result
 from engine.store.staging import Staging
 from engine.text.analysis import Analysis
 from jobs.runners import Runners
@@ -29,7 +29,7 @@ log = logging.getLogger("wikisem")
 show = print_result
 
 
-def run(settings: Subcorpus, runners: Runners) -> Result:
+def prepare(settings: Subcorpus, runners: Runners) -> Prepared:
     corpus = open_corpus(settings.corpus, runners)
     (way,) = settings.ways
     given = _READERS[way](settings)
@@ -57,7 +57,12 @@ def run(settings: Subcorpus, runners: Runners) -> Result:
             )
         return replace(draft, details=details)
 
-    return Output(settings.out, "corpus", key, settings.resolved(), settings.overwrite).produce(make)
+    return Output(settings.out, "corpus", key, settings.resolved(), settings.overwrite), make
+
+
+def run(settings: Subcorpus, runners: Runners) -> Result:
+    output, make = prepare(settings, runners)
+    return output.produce(make)
 
 
 _READERS: dict[str, Callable[[Subcorpus], list[str]]] = {

@@ -5,7 +5,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from tests.benchmarks import factorise, index, ingest, scale, search, sweep
+from tests.benchmarks import compare, factorise, index, ingest, scale, search, sweep
 from tests.benchmarks.harness import Bench
 from tests.support import DATA
 
@@ -16,6 +16,7 @@ BENCHMARKS = {
     "svd": factorise.rows,
     "nmf": factorise.nmf_rows,
     "sweep": sweep.rows,
+    "compare": compare.rows,
     "memory": scale.memory_rows,
     "millions": scale.millions_rows,
     "mllib": scale.mllib_rows,

@@ -1,4 +1,4 @@
-"""The SVD and NMF of the same weighted matrix, held in memory by the peer and read from its blocks by wikisem."""
+"""The SVD and NMF of one weighted matrix, which the peer holds in memory and wikisem reads in blocks."""
 
 import numpy as np
 

@@ -85,8 +85,8 @@ class Bench:
     def call(self, function, *arguments):
         """Run a function in a new process. What it returns is the run's `value`."""
         arguments = [os.fspath(item) if isinstance(item, Path) else item for item in arguments]
-        source = f"import json, {function.__module__} as m; print(json.dumps(m.{function.__name__}(*{arguments!r})))"
-        return self.python("-c", source)
+        call = f"module.{function.__name__}(*{arguments!r})"
+        return self.python("-c", f"import json, {function.__module__} as module; print(json.dumps({call}))")
 
 
 def timed(work, repeats=1):

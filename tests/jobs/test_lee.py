@@ -3,7 +3,7 @@
 import pytest
 
 import jobs
-from tests.support import LEADS, LEE_RATINGS, LEE_TEXTS, SAMPLE_DUMP, needs_shared
+from tests.support import DATA, LEADS, LEE_RATINGS, LEE_TEXTS, SAMPLE_DUMP, needs_shared
 
 pytestmark = needs_shared
 
@@ -33,3 +33,15 @@ def test_the_sample_dump_goes_through_to_scores(tmp_path):
     space = jobs.build(jobs.ingest(SAMPLE_DUMP, out=tmp_path / "corpus"), out=tmp_path / "space")
     assert space.manifest.details["fit"]["passes"] >= 3
     assert r_of(space, tmp_path) > 0.5
+
+
+@pytest.mark.parametrize("name", ["lee", "semeval14-p2s", "mohler", "stsb-dev"])
+def test_compare_is_closer_to_people_than_tfidf(tmp_path, tmp_path_factory, name):
+    texts, ratings = (DATA / "rated" / name / file for file in ("documents.csv", "ratings.csv"))
+    tfidf = jobs.build(LEADS, model="tfidf", out=tmp_path_factory.getbasetemp() / "tfidf")
+    plain = jobs.score(tfidf, texts, pairs=ratings, out=tmp_path / "tfidf.parquet")
+    blended = jobs.compare(texts, background=LEADS, pairs=ratings, out=tmp_path / "blend.parquet")
+    evaluation = jobs.evaluate(plain, blended, ratings=ratings)
+    assert evaluation.model("blend")["r"] >= (
+        0.74 if name == "lee" else evaluation.model("tfidf")["r"] + 0.02
+    )

@@ -1,4 +1,5 @@
 import json
+import re
 
 import numpy as np
 import pyarrow.compute as pc
@@ -187,3 +188,31 @@ def test_each_study_runs_on_any_corpus(job, tmp_path, study):
     outcome = jobs.run(f"conf/{study}.toml", set=changes | quick, out=tmp_path / "study")
     assert len(outcome.published) > 10
     assert all(-1 <= row["ours"] <= 1 for row in outcome.published)
+
+
+def test_a_plan_says_what_would_run_and_writes_nothing(job, tmp_path):
+    def states(**settings):
+        return [step["state"] for step in jobs.run(job, plan=True, **settings).steps]
+
+    plan = jobs.run(job, plan=True)
+    assert [(step["step"], step["documents"]) for step in plan.steps[:3]] == [
+        ("ingest", 300),
+        ("subcorpus", 150),
+        ("build", 150),
+    ]
+    assert set(states()) == {"would run"} and all(step["memory_gb"] > 0 for step in plan.steps)
+    assert not (tmp_path / "results").exists()
+    jobs.run(job)
+    assert states()[:3] == ["up to date"] * 3
+    assert states(set=["build.dims=4"]) == ["up to date"] * 2 + ["would run"] * 3
+    assert jobs.run(job, plan=True, set=["build.dims=[4, 5]"]).cells == 2
+
+
+def test_a_build_that_cannot_fit_is_refused_at_the_start_with_settings_that_would(job, tmp_path):
+    changes = ["build.model=random-indexing", "build.memory=0.5"]
+    with pytest.raises(UserError, match=r"GB of memory.*would fit with --dims (\d+)") as caught:
+        jobs.run(job, set=[*changes, "build.dims=10000"])
+    assert not (tmp_path / "results").exists()
+    assert jobs.run(
+        job, set=[*changes, f"build.dims={re.search('--dims ([0-9]+)', str(caught.value))[1]}"]
+    ).is_new

@@ -7,10 +7,11 @@ import pytest
 
 import jobs
 from engine.errors import UserError
-from engine.models import MODELS
+from engine.models import MODELS as ALL_MODELS
 from tests.support import made_up_texts, needs_java, read, scores_of
 from tests.wiki_ingest.dumps import dump, page
 
+MODELS = [name for name in ALL_MODELS if name != "encoder"]
 ARTICLES, TEXTS = made_up_texts(3400, words=1800, length=50), made_up_texts(20, words=1800, seed=2)
 QUERY = f'{TEXTS[0].split()[0]} OR ({TEXTS[1].split()[0]} AND ba*) OR "{" ".join(ARTICLES[5].split()[:2])}"'
 

@@ -11,7 +11,7 @@ from engine.errors import UserError
 from engine.store import files
 from engine.store.corpus import REDIRECTS, joint_schema, part_name
 from engine.store.manifest import fingerprint
-from engine.store.output import Draft, Output, Result
+from engine.store.output import Draft, Output, Prepared, Result
 from engine.store.parquet import write_parquet
 from engine.store.staging import Staging
 from jobs.runners import Runners
@@ -42,13 +42,18 @@ def rules_of(settings: Ingest) -> Rules:
     return Rules(**chosen)
 
 
-def run(settings: Ingest, runners: Runners) -> Result:
+def prepare(settings: Ingest, runners: Runners) -> Prepared:
     with as_user_errors():
         inputs, rules = Inputs.of(settings), rules_of(settings)
         own = settings.words, settings.min_words, settings.language, settings.id_column, settings.text_column
         key = fingerprint("corpus", VERSION, inputs.identity, asdict(rules), own)
     output = Output(settings.out, "corpus", key, settings.resolved(), settings.overwrite)
-    return output.produce(partial(_make, settings, inputs, rules, runners))
+    return output, partial(_make, settings, inputs, rules, runners)
+
+
+def run(settings: Ingest, runners: Runners) -> Result:
+    output, make = prepare(settings, runners)
+    return output.produce(make)
 
 
 def _make(settings: Ingest, inputs: Inputs, rules: Rules, runners: Runners, staging: Staging) -> Draft:

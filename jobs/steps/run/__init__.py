@@ -11,7 +11,7 @@ from engine.store.manifest import fingerprint
 from engine.store.staging import Staging
 from jobs.runners import Runners
 from jobs.settings.run import Run
-from jobs.steps.run import published
+from jobs.steps.run import plan, published
 from jobs.steps.run.cells import cells_of
 from jobs.steps.run.changes import changes_between
 from jobs.steps.run.flow import Flow
@@ -41,7 +41,7 @@ class Outcome:
         return self.uri
 
 
-def run(settings: Run, _: Runners) -> Outcome:
+def run(settings: Run, _: Runners) -> Outcome | plan.Plan:
     file = read_job(settings)
     cells = cells_of(file)
     folder = JobFolder(files.locate(file.job.out))
@@ -49,6 +49,10 @@ def run(settings: Run, _: Runners) -> Outcome:
         flow = Flow(file, cells, folder.uri, runners)
         flow.check()
         folder.refuse_if_foreign()
+        if settings.plan:
+            return plan.plan_of(flow)
+        if flow.is_sweep or file.job.ingest is not None:
+            plan.plan_of(flow)  # A build that cannot fit is refused now, and not after hours.
         with holding(folder.uri, wait=False):
             version = _make_version(file, flow, folder)
             outcome = _settle(version, folder)
@@ -99,7 +103,9 @@ def _settle(version: Version, folder: JobFolder) -> Outcome:
     return Outcome(folder.uri, folder.make_current(version), is_new=True)
 
 
-def show(outcome: Outcome) -> None:
+def show(outcome: Outcome | plan.Plan) -> None:
+    if isinstance(outcome, plan.Plan):
+        return plan.show(outcome)
     current = outcome.current
     print(f"Version {current.version} is {'now' if outcome.is_new else 'still'} current: {outcome.uri}")
     print_fields(current.results)

@@ -27,6 +27,8 @@ def built(request, tmp_path_factory):
     """A space whose corpus is gone, and which has been moved."""
     folder = tmp_path_factory.mktemp(request.param)
     corpus = write_documents(folder / "corpus", CORPUS)
+    if request.param == "encoder":
+        SETTINGS["encoder"] = request.getfixturevalue("tiny_encoder")
     jobs.build(corpus, model=request.param, out=folder / "built", cache=folder / "cache", **SETTINGS)
     for gone in (corpus, folder / "cache"):
         shutil.rmtree(gone, ignore_errors=True)
@@ -74,7 +76,9 @@ def test_a_text_is_closer_to_its_own_half_than_to_others(space):
 
 
 def test_a_text_with_no_known_word_scores_null_with_a_message(built, space, tmp_path, caplog):
-    unknown = ["", "the of and 12 ..."] + ["zzyzx qwrt"] * model_named(space.recipe.model).needs_corpus
+    model = space.recipe.model
+    unknown = ["", " ... "] + ["the of 12"] * (model not in ("blend", "encoder"))
+    unknown += ["zzyzx qwrt"] * model_named(model).needs_corpus
     table = read(jobs.score(built, TEXTS[:2] + unknown, out=tmp_path / "scores.parquet"))
     assert table["score"].is_valid().to_pylist() == [True] + [False] * (len(table) - 1)
     assert "no score at all: 3, 4" in caplog.text

@@ -24,11 +24,29 @@ JARS = [
 pytestmark = needs(JARS and shutil.which("javac"), "Lucene 8 or a Java compiler")
 
 FORMS = [
-    "{a}", "{a} {b} {c} {d}", "{a} OR {b} OR {c}", "{a} AND {b}", "({a} OR {b}) AND ({c} OR {d})", "+{a} {b} -{d}",
-    "{a} {b} NOT {c}", "{a}^3 {b} ({c} {d})^0.5", "({a} && {b}) || ({c} && {d})", '"{pair}"', '"{triple}"', '"{pair}"~3',
-    '"{b} {a} {c}"~40 {d}', "title:{title}", "title:({title} {a}) AND {b}", "{prefix}*", "{a} AND {prefix}*",
-    "{a} {b} {one_missing}", "{a} {b} /{prefix}[a-z]+/", "{a} AND [{prefix} TO {prefix}z]", "{a} {b} {typo}~1", "*:* -{a}",
-]  # fmt: skip
+    "{a}",
+    "{a} {b} {c} {d}",
+    "{a} OR {b} OR {c}",
+    "{a} AND {b}",
+    "({a} OR {b}) AND ({c} OR {d})",
+    "+{a} {b} -{d}",
+    "{a} {b} NOT {c}",
+    "{a}^3 {b} ({c} {d})^0.5",
+    "({a} && {b}) || ({c} && {d})",
+    '"{pair}"',
+    '"{triple}"',
+    '"{pair}"~3',
+    '"{b} {a} {c}"~40 {d}',
+    "title:{title}",
+    "title:({title} {a}) AND {b}",
+    "{prefix}*",
+    "{a} AND {prefix}*",
+    "{a} {b} {one_missing}",
+    "{a} {b} /{prefix}[a-z]+/",
+    "{a} AND [{prefix} TO {prefix}z]",
+    "{a} {b} {typo}~1",
+    "*:* -{a}",
+]
 
 
 def varied_queries(titles, texts, count):

@@ -53,10 +53,25 @@ def test_how_a_query_is_read(index, query, expected):
 @pytest.mark.parametrize(
     ("query", "place"),
     [
-        ("", 1), ("x AND", 6), ("NOT NOT x", 5), ("*ing", 1), ("x/y", 2), ("x^-1", 2), ("x^.5", 2), ('x "y z', 3),
-        ("(x y", 5), ("x y)", 4), ("()", 2), ("colour:red", 1), ("[a d]", 1), ("/(/", 1), ("/a)(b/", 1), ("x~1.5", 2), ("x\\", 2),
+        ("", 1),
+        ("x AND", 6),
+        ("NOT NOT x", 5),
+        ("*ing", 1),
+        ("x/y", 2),
+        ("x^-1", 2),
+        ("x^.5", 2),
+        ('x "y z', 3),
+        ("(x y", 5),
+        ("x y)", 4),
+        ("()", 2),
+        ("colour:red", 1),
+        ("[a d]", 1),
+        ("/(/", 1),
+        ("/a)(b/", 1),
+        ("x~1.5", 2),
+        ("x\\", 2),
     ],
-)  # fmt: skip
+)
 def test_a_syntax_error_points_at_its_place(index, query, place):
     with pytest.raises(UserError, match=f"at character {place} of") as caught:
         read_as(index, query)

@@ -64,11 +64,13 @@ def test_chi_squared_matches_its_formula():
     counts = np.array([[term in sentence for term in range(20)] for sentence in sentences], float)
     total = sum(map(len, sentences))
 
+    def near(word):
+        return sum(len(sentence) for sentence in sentences if word in sentence)
+
     def naive(word):
-        near = sum(len(sentence) for sentence in sentences if word in sentence)
         summands = []
         for frequent in range(3):
-            expected = near * sum(len(sentence) for sentence in sentences if frequent in sentence) / total
+            expected = near(word) * near(frequent) / total
             observed = sum(word in sentence and frequent in sentence for sentence in sentences)
             summands.append((observed - expected) ** 2 / expected)
         return math.fsum(summands) - max(summands)
@@ -79,7 +81,7 @@ def test_chi_squared_matches_its_formula():
 
 
 def test_cooccurrence_finds_repeated_phrases():
-    text = "Digital computers think. Can digital computers play games? People doubt digital computers. Games amuse."
+            expected = near(word) * near(frequent) / total
     assert "digital computers" in dict(cooccurrence_keywords(text, ANALYSIS))
     assert cooccurrence_keywords("", ANALYSIS) == []
 

@@ -1,0 +1,77 @@
+"""Fitting the blend's weights to people's ratings, and judging that on texts that played no part in it."""
+
+from dataclasses import dataclass
+from itertools import product
+
+import numpy as np
+
+from engine.errors import UserError, some_of
+from engine.evaluation.resampling import Resampler, cross_validated
+from engine.evaluation.statistics import Floats, mean, pearson
+from engine.evaluation.trials import Pairs, Trials
+from engine.models.blend import Blend, Parts
+from engine.models.pairs import Pairs as TextPairs
+from engine.models.recipe import Scoring
+from engine.models.space import Space
+from engine.store.inputs.ratings import read_ratings
+from engine.store.inputs.texts import Texts
+from engine.threads import slices
+
+FEWEST_PAIRS = 30
+_ESA_WEIGHTS = np.linspace(0, 1, 21).round(2).tolist()
+_ENCODER_WORDS = [0, 3, 5, 8, 12, 18, 25, 35, 50, 70, 100, 200, 400, 1000, 10_000]
+
+
+@dataclass(frozen=True)
+class Fit:
+    weights: dict[str, float]
+    """Settings of the blend, fitted to all the ratings."""
+    held_out_r: float
+    """The mean r on half of the texts, with weights that were fitted to the other half."""
+    default_r: float
+    """The same for the weights that the blend had before."""
+    pairs: int
+
+
+def rated_parts(space: Space, texts: Texts, source: object) -> tuple[Parts, Pairs, Floats]:
+    """For each rated pair of two different texts: the blend's parts, and the mean rating."""
+    ratings = read_ratings(source)
+    pairs, place = (
+        Pairs(ratings.doc_a, ratings.doc_b),
+        {name: number for number, name in enumerate(texts.ids)},
+    )
+    if unknown := [name for name in pairs.ids if name not in place]:
+        raise UserError(f"The ratings name ids that no text has: {some_of(unknown)}.")
+    places = np.array([place[name] for name in pairs.ids])
+    listed, blend, pieces = TextPairs.of(places[pairs.a], places[pairs.b]), Blend(), []
+    for span in slices(
+        len(listed), len(listed) if len(places) <= blend.most_texts(space) else blend.most_texts(space) // 2
+    ):
+        some, used = listed[span].compacted()
+        pieces.append(blend.parts(space, [texts.texts[number] for number in used], some))
+    return Parts.joined(pieces), pairs, Trials.of(ratings, pairs).means()
+
+
+def candidates(parts: Parts, scoring: Scoring) -> tuple[list[dict[str, float]], Floats]:
+    """Weights to choose from, the present ones first, and the scores that each gives."""
+    axes = {"esa_weight": _ESA_WEIGHTS} | ({} if parts.encoder is None else {"encoder_words": _ENCODER_WORDS})
+    choices = [scoring.model_dump(include=set(axes))]
+    choices += [dict(zip(axes, values, strict=True)) for values in product(*axes.values())]
+    return choices, np.array([parts.blended(scoring.model_copy(update=choice)) for choice in choices])
+
+
+def fit_blend(scoring: Scoring, parts: Parts, pairs: Pairs, ratings: Floats) -> Fit:
+    choices, scores = candidates(parts, scoring)
+    count, correlations = int(np.isfinite(scores[0] + ratings).sum()), pearson(scores, ratings)
+    if count < FEWEST_PAIRS or np.isnan(correlations).all():
+        raise UserError(
+            f"Fitting needs at least {FEWEST_PAIRS} pairs with a score and with ratings that differ, "
+            f"and there are {count}. Leave out --ratings, and use `wikisem evaluate`."
+        )
+    choosing, testing = Resampler(pairs, 0, scoring.seed).halves(scores, ratings)
+    return Fit(
+        choices[int(np.nanargmax(correlations))],
+        cross_validated(choosing, testing),
+        float(mean(testing[0])),
+        count,
+    )

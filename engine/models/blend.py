@@ -1,0 +1,81 @@
+"""A blend of models that err differently: aligned key features, ESA and, if asked for, a sentence encoder."""
+
+from collections.abc import Sequence
+from dataclasses import astuple, dataclass, replace
+from typing import Any, ClassVar
+
+import numpy as np
+
+from engine.models.alignment import Features, alignment
+from engine.models.encoder import Encoder
+from engine.models.esa import Esa
+from engine.models.lsa import Lsa
+from engine.models.model import LocalModel, Workshop
+from engine.models.pairs import Pairs, sparse_dot_products
+from engine.models.recipe import Scoring
+from engine.models.space import Space
+from engine.work import Array
+
+
+@dataclass(frozen=True)
+class Parts:
+    """Each part's score for each pair. NaN is a part that has nothing to go on."""
+
+    alignment: Array
+    esa: Array
+    encoder: Array | None
+    shorter_length: Array
+
+    @classmethod
+    def joined(cls, pieces: Sequence["Parts"]) -> "Parts":
+        columns: Any = zip(*map(astuple, pieces), strict=True)
+        joined: list[Any] = [None if column[0] is None else np.concatenate(column) for column in columns]
+        return cls(*joined)
+
+    def weights(self, scoring: Scoring) -> dict[str, Array]:
+        """Encoders are trained on sentences, and the longer texts are, the more their words say."""
+        of_words = np.ones(len(self.alignment))
+        if self.encoder is not None:
+            share = self.shorter_length / np.maximum(self.shorter_length + scoring.encoder_words, 1e-9)
+            of_words = np.where(np.isnan(self.alignment), 0, share)
+        weights = {"alignment": of_words * (1 - scoring.esa_weight), "esa": of_words * scoring.esa_weight}
+        return weights if self.encoder is None else weights | {"encoder": 1 - of_words}
+
+    def blended(self, scoring: Scoring) -> Array:
+        total = sum(
+            weight * np.nan_to_num(getattr(self, name)) for name, weight in self.weights(scoring).items()
+        )
+        return np.where(np.isnan(self.alignment if self.encoder is None else self.encoder), np.nan, total)
+
+
+class Blend(LocalModel):
+    dense_copies = Lsa.dense_copies
+    uses = Esa.uses | Lsa.uses | Encoder.uses | {"neural", "esa_weight", "encoder_words"}
+    defaults: ClassVar[dict[str, Any]] = Esa.defaults | {
+        "preprocessing": "AS-IS",
+        "concepts": 3000,
+        "length_boost": 0.25,
+    }
+
+    def fit(self, space: Space, workshop: Workshop) -> Space:
+        """LSA's vectors say how alike two words are."""
+        return replace(Lsa().fit(space, workshop), blocks=Esa().fit(space, workshop).blocks)
+
+    def most_texts(self, space: Space) -> int:
+        return Esa().most_texts(space)
+
+    def parts(self, space: Space, texts: Sequence[str], pairs: Pairs) -> Parts:
+        features = Features.of(space, texts)
+        is_scored = features.is_known[pairs.a] & features.is_known[pairs.b]
+        if not is_scored.all():  # Two texts that share a word can be compared, known or not.
+            is_scored |= sparse_dot_products(features.keyness, pairs) > 0
+        return Parts(
+            np.where(is_scored, alignment(features, pairs), np.nan),
+            # Few articles are among the strongest of both texts, so the cosine alone is nearly always tiny.
+            np.sqrt(Esa().score_here(space, texts, pairs)),
+            Encoder().score_here(space, texts, pairs) if space.recipe.neural else None,
+            np.minimum(features.lengths[pairs.a], features.lengths[pairs.b]),
+        )
+
+    def score_here(self, space: Space, texts: Sequence[str], pairs: Pairs) -> Array:
+        return self.parts(space, texts, pairs).blended(space.recipe)

@@ -1,0 +1,146 @@
+"""What a job would do, and what that would take, with nothing written."""
+
+from dataclasses import dataclass
+from typing import Any, cast
+
+from engine.models.costs import BYTES_PER_WORD, Cost, Size, build_cost, index_cost
+from engine.models.recipe import Recipe
+from engine.store import files
+from engine.store.corpus import Corpus, is_table_of_texts
+from engine.store.manifest import read_manifest
+from jobs.commands import step_of
+from jobs.runners import Runners
+from jobs.settings.build import Build
+from jobs.settings.common import Settings
+from jobs.settings.ingest import Ingest
+from jobs.settings.subcorpus import Subcorpus
+from jobs.steps.build import check_room
+from jobs.steps.ingest import rules_of
+from jobs.steps.ingest.reading import as_user_errors
+from jobs.steps.ingest.sources import Inputs
+from jobs.steps.run.cells import Cell
+from jobs.steps.run.flow import Flow
+from jobs.steps.run.job_file import STEPS
+from jobs.steps.run.wiring import MAKES, wire
+from jobs.terminal import print_table
+
+# From the English dumps.
+_PACKED_BYTES_PER_ARTICLE = 5000
+_WORDS_PER_ARTICLE = 900
+_PACKING = 4
+_CORPUS_BYTES_PER_WORD = 2.5
+_READER_BYTES = 250e6
+_SCORING = Cost(600e6, 0)
+_COSTLY_AXES = ("dims", "vocabulary", "size")
+
+
+@dataclass(frozen=True)
+class Plan:
+    steps: list[dict[str, Any]]
+    """step, state, documents, memory_gb and disk_gb. A sweep shows its costliest cell."""
+    cells: int
+
+
+def plan_of(flow: Flow) -> Plan:
+    """Raises UserError if a build cannot fit."""
+    planner = _Planner(flow, flow.runners)
+    kinds = {
+        (cell.condition, cell.model, *map(str, map(cell.axes.get, _COSTLY_AXES))): cell for cell in flow.cells
+    }
+    plans = [planner.steps_of(cell) for cell in kinds.values()]
+    return Plan(max(plans, key=lambda steps: sum(step["memory_gb"] for step in steps)), len(flow.cells))
+
+
+class _Planner:
+    def __init__(self, flow: Flow, runners: Runners) -> None:
+        self._flow, self._runners = flow, runners
+        self._sizes: dict[str, Size] = {}
+        self._ingested: tuple[str | None, Size] | None = None
+
+    def steps_of(self, cell: Cell) -> list[dict[str, Any]]:
+        job, known, rows = self._flow.file.job, dict(self._flow.file.job.inputs), []
+        all_exist = True
+        for step in STEPS:
+            if (section := cell.sections.get(step, getattr(job, step))) is None:
+                continue
+            settings = wire(step, section, known, self._flow.out)
+            can_tell = all_exist and (
+                step == "ingest" or (step in ("subcorpus", "build") and not self._flow.is_sweep)
+            )
+            if isinstance(settings, Ingest):
+                made, size = self._ingested = self._ingested or self._ingest(settings)
+            else:
+                made, size = self._made(step, settings) if can_tell else None, self._size(settings)
+            if step in MAKES:
+                known[MAKES[step]] = name = made or f"<{step}>"
+                self._sizes[name] = size
+            cost = Cost(0, 0) if made else self._cost(settings, size)
+            state = (
+                "up to date"
+                if made
+                else "would run"
+                if can_tell or not all_exist
+                else "runs unless up to date"
+            )
+            all_exist &= bool(made) or not can_tell
+            gigabytes = {"memory_gb": round(cost.memory / 1e9, 2), "disk_gb": round(cost.disk / 1e9, 2)}
+            rows.append({"step": step, "state": state, "documents": size.documents or None} | gigabytes)
+        return rows
+
+    def _made(self, step: str, settings: Settings) -> str | None:
+        output, _ = step_of(step).prepare(settings, self._runners)
+        manifest = read_manifest(output.uri)
+        return str(output.uri) if manifest and manifest.fingerprint == output.fingerprint else None
+
+    def _ingest(self, settings: Ingest) -> tuple[str | None, Size]:
+        if made := self._made("ingest", settings):
+            return made, Size.of([Corpus.open(made)])
+        with as_user_errors():
+            inputs, limit = Inputs.of(settings), rules_of(settings).words or _WORDS_PER_ARTICLE
+        own = tuple(file for file in inputs.stored if file.name.endswith(".parquet"))
+        dumps: list[Any] = [
+            *(file for file in inputs.stored if file not in own),
+            *(f for dump in inputs.downloads for f in dump.files),
+        ]
+        packed: float = sum(
+            (file.size or 0) / (1 if file.name.endswith((".bz2", ".gz")) else _PACKING) for file in dumps
+        )
+        articles, size = int(packed / _PACKED_BYTES_PER_ARTICLE), Size.of([Corpus("", own)] if own else [])
+        return None, Size(size.documents + articles, size.words + articles * min(limit, _WORDS_PER_ARTICLE))
+
+    def _size_of(self, path: str) -> Size:
+        if path not in self._sizes:
+            if is_table_of_texts(path):
+                words = int(files.stat(files.locate(path)).size / BYTES_PER_WORD)
+                self._sizes[path] = Size(words // 100 + 1, words)
+            else:
+                self._sizes[path] = Size.of([Corpus.open(path)])
+        return self._sizes[path]
+
+    def _size(self, settings: Settings) -> Size:
+        if isinstance(settings, Build):
+            sizes = [self._size_of(path) for path in settings.corpora]
+            return Size(sum(size.documents for size in sizes), sum(size.words for size in sizes))
+        size = self._size_of(settings.corpus) if hasattr(settings, "corpus") else Size(0, 0)
+        if isinstance(settings, Subcorpus) and size.documents > settings.size:
+            return Size(settings.size, size.words * settings.size // size.documents)
+        return size
+
+    def _cost(self, settings: Settings, size: Size) -> Cost:
+        workers = self._runners.local.workers
+        if isinstance(settings, Ingest):
+            return Cost(_READER_BYTES * (workers + 1), size.words * _CORPUS_BYTES_PER_WORD)
+        if isinstance(settings, Build):
+            check_room(settings, recipe := Recipe.of(settings.chosen(Recipe)), size)
+            index, build = index_cost(size, workers), build_cost(recipe, size)
+            return Cost(max(index.memory, build.memory), index.disk + build.disk)
+        if hasattr(settings, "corpus"):  # Most of a search's cost is its corpus's index.
+            return index_cost(self._size_of(cast(str, settings.corpus)), workers)
+        return _SCORING
+
+
+def show(plan: Plan) -> None:
+    print_table(plan.steps)
+    if plan.cells > 1:
+        print(f"The job is a sweep of {plan.cells:,} cells, and this is its costliest.")
+    print("Memory is for this machine, and disk counts indexes as new. Both are estimates.")
