@@ -15,7 +15,7 @@ MAX_DIMS = 10_000
 class Blending(Options):
     neural: bool = False
     """blend: add a sentence encoder. Needs the `neural` extra."""
-    encoder: str = "sentence-transformers/all-MiniLM-L6-v2"
+    encoder: str = "sentence-transformers/all-mpnet-base-v2"
     """encoder, and blend with --neural: a sentence-transformers model's name or folder."""
     esa_weight: float = Field(0.35, ge=0, le=1)
     """blend: ESA's share, against that of the aligned key features."""

@@ -81,7 +81,7 @@ def test_chi_squared_matches_its_formula():
 
 
 def test_cooccurrence_finds_repeated_phrases():
-            expected = near(word) * near(frequent) / total
+    text = "Digital computers think. Can digital computers play games? People doubt digital computers."
     assert "digital computers" in dict(cooccurrence_keywords(text, ANALYSIS))
     assert cooccurrence_keywords("", ANALYSIS) == []
 
