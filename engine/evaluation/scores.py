@@ -17,8 +17,8 @@ from engine.store.inputs.ratings import DOC_A, DOC_B, table_of_pairs
 from engine.store.inputs.sources import open_source
 from engine.store.inputs.table import Column
 from engine.store.manifest import Manifest
-from engine.store.parquet import open_parquet
-from engine.store.scores import SCORES, table_manifest
+from engine.store.output import Result
+from engine.store.scores import score_tables, table_manifest
 
 MOST_SCORES = 50_000_000
 SCORE = Column(("score", "similarity", "cosine", "sim", "prediction", "value", "rating"))
@@ -71,7 +71,8 @@ def read_scores(uris: Sequence[str], pairs: Pairs) -> Scores:
     for uri, manifest in manifests.items():
         if manifest and manifest.kind != "scores":
             raise UserError(f"{uri} holds {manifest.kind}, not scores. Give what `wikisem score` wrote.")
-        labels, values = _gather(uri, _our_batches(uri) if manifest else _users_batches(uri), pairs)
+        batches = _our_batches(Result(uri, manifest)) if manifest else _users_batches(uri)
+        labels, values = _gather(uri, batches, pairs)
         described = manifest.details.get("models", {}) if manifest else {}
         for label in labels:
             about = described.get(label, {})
@@ -82,13 +83,13 @@ def read_scores(uris: Sequence[str], pairs: Pairs) -> Scores:
     return Scores(_told_apart(models), np.vstack(rows), manifests)
 
 
-def _our_batches(uri: str) -> Iterator[tuple[Coded, Coded, Coded, Floats]]:
+def _our_batches(result: Result) -> Iterator[tuple[Coded, Coded, Coded, Floats]]:
     def coded(column: pa.Array) -> Coded:
         encoded = column.dictionary_encode()
         return encoded.dictionary.to_pylist(), np.from_dlpack(encoded.indices).astype(np.intp)
 
-    with open_parquet(uri) as file:
-        for batch in file.iter_batches(_ROWS_AT_ONCE, columns=SCORES.names):
+    for table in score_tables(result):
+        for batch in table.combine_chunks().to_batches(_ROWS_AT_ONCE):
             scores = np.asarray(batch.select(["score"]).to_tensor(null_to_nan=True))[:, 0]
             yield coded(batch["doc_a"]), coded(batch["doc_b"]), coded(batch["model"]), scores
 

@@ -1,54 +1,47 @@
-"""Scores on disk: one Parquet table, with its manifest in the file's metadata."""
+"""Scores on disk: one table, with a row for each pair or as a matrix."""
 
-from collections.abc import Callable, Iterable
-from dataclasses import replace
-from typing import Any
+from collections.abc import Iterator, Sequence
 
+import numpy as np
 import pyarrow as pa
 
-from engine.errors import UserError
 from engine.store import files
-from engine.store.manifest import Manifest, follow_current
-from engine.store.output import Output, Result
-from engine.store.parquet import is_parquet, open_parquet, parquet_writer
+from engine.store.manifest import follow_current
+from engine.store.output import Result
+from engine.store.tables import produce_table as produce_table
+from engine.store.tables import table_manifest as table_manifest
+from engine.work import Array
 
 SCORES = pa.schema({"doc_a": pa.string(), "doc_b": pa.string(), "model": pa.string(), "score": pa.float64()})
-_KEY = b"wikisem"
-
-
-def table_manifest(uri: str) -> Manifest | None:
-    """The manifest of a table that wikisem wrote, or None for any other file."""
-    if not is_parquet(uri):
-        return None
-    with open_parquet(uri) as file:
-        record = (file.metadata.metadata or {}).get(_KEY)
-    return Manifest.from_json(record, uri) if record else None
 
 
 def scores_uri(path: str) -> str:
     return files.stat(follow_current(path, "scores")).uri
 
 
-def produce_table(
-    output: Output, schema: pa.Schema, make: Callable[[], Iterable[pa.Table]], details: dict[str, Any]
-) -> Result:
-    """Like `Output.produce`, for a result that is one file. `make` yields the table piece by piece."""
-    uri = output.uri
-    if files.is_folder(uri):
-        raise UserError(f"{uri} is a folder. Give --out the name of a file, such as {output.kind}.parquet.")
-    if files.is_file(uri) and files.stat(uri).size:
-        previous = table_manifest(uri)
-        if previous is None:
-            raise UserError(f"{uri} is a file that wikisem did not make. Choose another --out.")
-        if previous.fingerprint == output.fingerprint:
-            return Result(uri, previous, reused=True)
-        output.check_replaceable(previous)
-    manifest = Manifest(output.kind, output.fingerprint, output.settings, details=details)
-    rows = 0
-    with parquet_writer(uri, schema) as writer:
-        for table in make():
-            writer.write_table(table.cast(schema))
-            rows += len(table)
-        manifest = replace(manifest, counts={"rows": rows})
-        writer.add_key_value_metadata({_KEY: manifest.to_json()})
-    return Result(uri, manifest)
+def with_nulls(scores: Array) -> pa.Array:
+    """NaN becomes null."""
+    is_null = np.isnan(scores)
+    return pa.array(scores, mask=is_null if is_null.any() else None)
+
+
+def matrix_schema(columns: Sequence[str]) -> pa.Schema:
+    """The rows' ids come first, under a name that is no text's id."""
+    corner = "id"
+    while corner in columns:
+        corner += "_"
+    return pa.schema({corner: pa.string()} | dict.fromkeys(columns, pa.float32()))
+
+
+def score_tables(result: Result) -> Iterator[pa.Table]:
+    """Scores of ours with a row for each pair, however they were saved."""
+    details = result.manifest.details
+    for table in filter(len, result.tables()):
+        if not details.get("matrix"):
+            yield table
+            continue
+        (model,) = details["models"]
+        rows, columns = table.column(0), pa.array(table.column_names[1:])
+        b, a = np.divmod(np.arange(len(rows) * len(columns)), len(rows))
+        scores = pa.chunked_array([chunk for column in table.columns[1:] for chunk in column.chunks])
+        yield pa.table([rows.take(a), columns.take(b), pa.repeat(model, len(a)), scores], schema=SCORES)

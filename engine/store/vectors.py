@@ -19,7 +19,7 @@ def vector_column(vectors: Array) -> pa.FixedSizeListArray:
 
 
 def as_matrix(column: pa.ChunkedArray) -> Array:
-    matrix: Array = column.combine_chunks().flatten().to_numpy().reshape(len(column), -1)
+    matrix: Array = column.combine_chunks().flatten().to_numpy().reshape(-1, column.type.list_size)
     return matrix
 
 
@@ -45,3 +45,6 @@ class StoredVectors:
 
         list(in_threads(read, slices(len(groups), 16)))
         return found
+
+    def load(self) -> Array:
+        return self[np.arange(self.shape[0])]

@@ -15,7 +15,9 @@ from engine.store import files
 from engine.store.arrays import write_arrays
 from engine.store.buckets import Bucket, buckets_for
 from engine.store.corpus import Corpus, Partition, read_documents
+from engine.store.output import Result
 from engine.store.parquet import read_parquet
+from engine.store.scores import SCORES, score_tables, table_manifest
 from engine.store.space import TERMS
 from engine.store.staging import Staging, Summary
 from engine.store.verification import problems_of
@@ -92,7 +94,10 @@ def _of_terms(old: str, new: str) -> dict[str, Any]:
 
 
 def _of_scores(old: str, new: str) -> dict[str, Any]:
-    before, after = (read_parquet(uri).drop_null() for uri in (old, new))
+    before, after = (
+        pa.concat_tables([SCORES.empty_table(), *score_tables(_table(uri))]) for uri in (old, new)
+    )
+    before, after = before.drop_null(), after.drop_null()
     # A job with one model may have changed it, and then the drift is still of interest.
     has_one_model = all(len(pc.unique(table["model"])) == 1 for table in (before, after))
     keys = ["doc_a", "doc_b"] + ["model"] * (not has_one_model)
@@ -106,4 +111,10 @@ def _of_scores(old: str, new: str) -> dict[str, Any]:
 
 
 def _best_r(evaluation: str) -> float | None:
-    return pc.max(read_parquet(evaluation, ["r"])["r"]).as_py()
+    return pc.max(_table(evaluation).to_arrow()["r"]).as_py()
+
+
+def _table(uri: str) -> Result:
+    if not (manifest := table_manifest(uri)):
+        raise UserError(f"{uri} has no manifest.")
+    return Result(uri, manifest)
