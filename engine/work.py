@@ -1,6 +1,7 @@
 """What the engine asks of a scheduler. The schedulers themselves are in `jobs.runners`."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from itertools import islice
 from typing import Any, Protocol, TypeVar
 
 from numpy.typing import NDArray
@@ -40,3 +41,12 @@ class InlineRunner:
         self, work: Callable[[Sequence[Part], Array], Array], parts: Sequence[Part], shared: Array
     ) -> Array:
         return work(parts, shared)
+
+
+def in_waves(
+    runner: Runner, work: Callable[[Part], Value], parts: Iterable[Part], size: int
+) -> Iterator[Value]:
+    """`map` for parts or results that are large: only so many of them are held at a time."""
+    waiting = iter(parts)
+    while wave := list(islice(waiting, size)):
+        yield from runner.map(work, wave, "")

@@ -11,6 +11,7 @@ from engine.work import Array
 
 class Overlap(LocalModel):
     needs_corpus = False
+    takes_crossed_pairs = True
     defaults: ClassVar[dict[str, Any]] = {"stem": False}
 
     def score_here(self, space: Space, texts: Sequence[str], pairs: Pairs) -> Array:

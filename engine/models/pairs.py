@@ -27,13 +27,18 @@ class Pairs:
         return cls(np.array(a, np.int32), np.array(b, np.int32))
 
     @classmethod
+    def crossed(cls, rows: slice, columns: slice) -> "Pairs":
+        """Each of some texts with each of some others, as a column and a row that broadcast to a grid."""
+        a, b = np.ogrid[rows, columns]
+        return cls.of(a, b)
+
+    def listed(self) -> "Pairs":
+        """Crossed pairs, row by row."""
+        return Pairs(*(places.ravel() for places in np.broadcast_arrays(self.a, self.b)))
+
+    @classmethod
     def all(cls, texts: int) -> "Pairs":
-        if texts > MAX_TEXTS_FOR_ALL_PAIRS:
-            raise UserError(
-                f"{texts:,} texts make {texts * (texts - 1) // 2:,} pairs, and all pairs are scored for "
-                f"at most {MAX_TEXTS_FOR_ALL_PAIRS:,} texts. List the pairs with --pairs, "
-                "or ask for each text's top-k with --top."
-            )
+        check_all_pairs(texts)
         places = np.arange(texts, dtype=np.int32)
         return cls(
             np.repeat(places, places[::-1]), np.concatenate([places[:0], *(places[a + 1 :] for a in places)])
@@ -67,6 +72,15 @@ class Pairs:
         yield from np.split(order, np.flatnonzero(np.diff(squares[order])) + 1)
 
 
+def check_all_pairs(texts: int) -> None:
+    if texts > MAX_TEXTS_FOR_ALL_PAIRS:
+        raise UserError(
+            f"{texts:,} texts make {texts * (texts - 1) // 2:,} pairs, and all pairs are scored for "
+            f"at most {MAX_TEXTS_FOR_ALL_PAIRS:,} texts. List the pairs with --pairs, "
+            "or ask for each text's top-k with --top."
+        )
+
+
 def dot_products(vectors: Array, pairs: Pairs) -> Array:
     def of_some(span: slice) -> Array:
         a, b = pairs.a[span], pairs.b[span]
@@ -80,6 +94,8 @@ def dot_products(vectors: Array, pairs: Pairs) -> Array:
 
 
 def sparse_dot_products(vectors: Sparse, pairs: Pairs) -> Array:
+    if pairs.a.ndim == 2:
+        return _sparse_grid(vectors.rows(pairs.a[:, 0]), vectors.rows(pairs.b[0]).transposed())
     spans = slices(len(pairs), 1 << 16)
     return np.concatenate(
         [[], *in_threads(lambda span: _sparse_dots(vectors, pairs.a[span], pairs.b[span]), spans)]
@@ -105,8 +121,9 @@ def without_empty(scores: Array, is_empty: Array, pairs: Pairs) -> Array:
 
 def cosines(products: Array, squared_lengths: Array, pairs: Pairs) -> Array:
     lengths = np.sqrt(np.where(squared_lengths > 0, squared_lengths, np.nan))
-    scores: Array = np.clip(products / lengths[pairs.a] / lengths[pairs.b], -1, 1)
-    return scores
+    scores: Array = products / lengths[pairs.a]
+    scores /= lengths[pairs.b]
+    return np.clip(scores, -1, 1, out=scores)
 
 
 def dense_cosines(vectors: Array, pairs: Pairs) -> Array:
@@ -146,4 +163,16 @@ def _sparse_dots(vectors: Sparse, a: Array, b: Array) -> Array:
         for cell in range(np.uint64(offsets[b[pair]]), np.uint64(offsets[b[pair] + 1])):
             total += np.float64(values[cell]) * spread[columns[cell]]
         products[pair] = total
+    return products
+
+
+@kernel
+def _sparse_grid(rows: Sparse, by_term: Sparse) -> Array:
+    products = np.zeros((len(rows.offsets) - 1, by_term.width))
+    for row in range(len(products)):
+        totals = products[row]
+        for cell in range(rows.offsets[row], rows.offsets[row + 1]):
+            term, weight = rows.columns[cell], np.float64(rows.values[cell])
+            for posting in range(np.uint64(by_term.offsets[term]), np.uint64(by_term.offsets[term + 1])):
+                totals[by_term.columns[posting]] += weight * by_term.values[posting]
     return products

@@ -17,5 +17,8 @@ class Relatedness(Lsa):
         shares = np.repeat(1 / np.maximum(counts.lengths, 1), counts.lengths)
         return counts.with_values(shares).times(unit_rows(space.vectors_of(used)))
 
+    def measure(self, space: Space) -> str:
+        return "dot"
+
     def compare(self, space: Space, vectors: Array, pairs: Pairs) -> Array:
         return without_empty(dot_products(vectors, pairs), are_empty(vectors), pairs)

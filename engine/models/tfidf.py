@@ -10,6 +10,7 @@ from engine.work import Array
 
 
 class Tfidf(LocalModel):
+    takes_crossed_pairs = True
     defaults: ClassVar[dict[str, Any]] = {"local_weight": "alt-log", "global_weight": "idf"}
 
     def score_here(self, space: Space, texts: Sequence[str], pairs: Pairs) -> Array:

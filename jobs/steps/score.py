@@ -1,5 +1,5 @@
 import logging
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -7,10 +7,13 @@ import numpy as np
 import pyarrow as pa
 
 from engine.errors import UserError, some_of
-from engine.models import MODELS, building, model_named
-from engine.models.pairs import Pairs
+from engine.models import MODELS, building, choosing, model_named
+from engine.models.choosing import MOST_SCORES, ROWS_AT_ONCE, Chosen
+from engine.models.choosing import pairs_of as pairs_of
+from engine.models.grid import Grid, has_quick_grid
+from engine.models.pairs import MAX_TEXTS_FOR_ALL_PAIRS, Pairs
 from engine.models.recipe import Recipe, Scoring
-from engine.models.scoring import OwnKeywords, score_pairs
+from engine.models.scoring import OwnKeywords, prepare_texts, score_pairs
 from engine.models.space import Space
 from engine.store import files
 from engine.store.inputs.lists import read_keywords
@@ -18,72 +21,152 @@ from engine.store.inputs.ratings import read_pairs
 from engine.store.inputs.texts import Texts, read_texts
 from engine.store.manifest import fingerprint
 from engine.store.output import Output, Result
-from engine.store.scores import SCORES, produce_table
+from engine.store.scores import SCORES, matrix_schema, with_nulls
 from engine.store.space import find_space, open_space
+from engine.store.tables import Unsaved, deliver_table
 from engine.text.analysis import Analysis
 from engine.text.keyness import keywords_for
 from engine.text.options import Preprocessing
 from engine.threads import slices
 from engine.work import Array
 from jobs.runners import Runners
-from jobs.settings.score import Score
-from jobs.terminal import print_result
-
-_ROWS_AT_ONCE = 1 << 20
+from jobs.settings.score import WAYS, Comparing, Score
+from jobs.showing import print_delivered
+from jobs.terminal import progress
 
 log = logging.getLogger("wikisem")
-show = print_result
+show = print_delivered
 
 
 @dataclass(frozen=True)
 class Request:
     """What is to be scored."""
 
-    texts: Texts
-    pairs: Pairs
-    keywords: OwnKeywords
+    chosen: Chosen
     identity: str
+    averaged: tuple[list[str], Array] | None = None
+    """For a mean over sentences: the texts' ids, and the text that each pair is from."""
 
     @classmethod
-    def of(cls, settings: Score) -> "Request":
-        texts = read_texts(settings.texts, settings.id_column, settings.text_column)
+    def of(cls, settings: Comparing) -> "Request":
+        columns = settings.id_column, settings.text_column
+        texts = read_texts(settings.texts, *columns)
         listed = None if settings.pairs is None else read_pairs(settings.pairs)
+        others = None if settings.against is None else read_texts(settings.against, *columns)
         keywords = (
             None if settings.keywords is None else keywords_for(texts.ids, read_keywords(settings.keywords))
         )
-        return cls(texts, pairs_of(texts, listed), keywords, fingerprint(texts.digest, listed, keywords))
+        ways = settings.model_dump(include=set(WAYS) - {"pairs", "against"})
+        identity = fingerprint(texts.digest, listed, keywords, others and others.digest, ways)
+        if settings.coherence:
+            chosen, owners = choosing.consecutive_sentences(texts)
+            return cls(chosen, identity, (texts.ids, owners) if settings.mean else None)
+        if listed:
+            return cls(Chosen(texts, keywords, pairs_of(texts, listed)), identity)
+        if others:
+            return cls(choosing.two_sets(texts, keywords, others), identity)
+        if settings.one is not None:
+            return cls(choosing.one_against_many(texts, keywords, settings.one), identity)
+        return cls(choosing.all_pairs(texts, keywords), identity)
+
+    @property
+    def texts(self) -> Texts:
+        return self.chosen.texts
+
+    @property
+    def pairs(self) -> Pairs:
+        return self.chosen.pairs
+
+    @property
+    def keywords(self) -> OwnKeywords:
+        return self.chosen.keywords
 
     def tables(self, name: str, scores: Array) -> Iterator[pa.Table]:
-        _warn_of_nulls(self.texts.ids, self.pairs, name, scores)
-        ids = pa.array(self.texts.ids, pa.string())
-        for span in slices(len(scores), _ROWS_AT_ONCE):
-            some = pa.array(scores[span].astype(np.float64), mask=np.isnan(scores[span]))
-            pairs = self.pairs[span]
-            yield pa.table(
-                [ids.take(pairs.a), ids.take(pairs.b), pa.repeat(name, len(some)), some], SCORES.names
-            )
+        """For the scores of `pairs`."""
+        if self.averaged:
+            return iter([choosing.mean_table(name, *self.averaged, scores)])
+        spans = slices(len(scores), ROWS_AT_ONCE)
+        return self.chosen.tables(name, ((self.pairs[span], scores[span]) for span in spans))
 
 
-def run(settings: Score, runners: Runners) -> Result:
+def run(settings: Score, runners: Runners) -> Result | Unsaved:
     space, stored = space_of(settings)
+    return score_texts(space, settings, runners, stored)
+
+
+def score_texts(
+    space: Space, settings: Comparing, runners: Runners, stored: Result | None = None
+) -> Result | Unsaved:
+    """Writes the scores, or without `out` returns them. `stored` is where the space was read from."""
     request, name = Request.of(settings), settings.name or space.recipe.model
     recipe = space.recipe.model_dump(mode="json")
     model = recipe, space.analysis.record(), stored and stored.manifest.fingerprint
     key = fingerprint("scores", building.VERSION, name, model, request.identity)
+    chosen, rows = request.chosen, _rows_of(request, settings)
+    schema = matrix_schema(chosen.texts.ids[chosen.columns]) if settings.matrix else SCORES
+
+    def grid() -> Grid:
+        texts = prepare_texts(space, chosen.texts.texts, chosen.keywords)
+        return Grid(space, texts, chosen.rows, chosen.columns, runners.matrix)
 
     def make() -> Iterator[pa.Table]:
+        if settings.top:
+            return _nearest_tables(chosen, name, grid(), settings.top)
+        if settings.matrix:
+            return iter([_matrix_table(chosen, name, grid().scores(), schema)])
+        if chosen.listed is None and has_quick_grid(space):
+            return chosen.tables(name, chosen.pieces_of(grid().scores()))
         return request.tables(
-            name, score_pairs(space, request.texts.texts, request.pairs, runners.matrix, request.keywords)
+            name, score_pairs(space, chosen.texts.texts, chosen.pairs, runners.matrix, chosen.keywords)
         )
 
-    resolved = recorded(settings) | {key: recipe[key] for key in recipe.keys() & Score.model_fields.keys()}
-    details = {"models": {name: {"space": stored and stored.uri, "settings": recipe, "axes": {}}}}
-    return produce_table(
-        Output(settings.out, "scores", key, resolved, settings.overwrite), SCORES, make, details
-    )
+    resolved = recorded(settings) | {key: recipe[key] for key in recipe.keys() & type(settings).model_fields}
+    described = {"space": stored and stored.uri, "settings": recipe, "axes": {}}
+    output = Output(settings.out or "", "scores", key, resolved, settings.overwrite)
+    return deliver_table(output, schema, make, {"models": {name: described}, "matrix": settings.matrix}, rows)
 
 
-def recorded(settings: Score) -> dict[str, Any]:
+def _rows_of(request: Request, settings: Comparing) -> int:
+    """The most rows that the table can have. Raises UserError if it would be too large."""
+    chosen = request.chosen
+    texts, others = chosen.rows.stop, chosen.columns.stop - chosen.columns.start
+    if settings.top:
+        if (rows := texts * min(settings.top, others)) > MOST_SCORES:
+            raise UserError(
+                f"That makes {rows:,} scores, and a table holds at most {MOST_SCORES:,}. Use a smaller --top."
+            )
+        return rows
+    pairs = chosen.count()
+    if not settings.matrix:
+        return len(request.averaged[0]) if request.averaged else pairs
+    if others > MAX_TEXTS_FOR_ALL_PAIRS:
+        raise UserError(
+            f"A matrix has at most {MAX_TEXTS_FOR_ALL_PAIRS:,} columns, and this would have {others:,}. "
+            "Leave out --matrix, or give the smaller set to --against."
+        )
+    return texts
+
+
+def _nearest_tables(chosen: Chosen, name: str, grid: Grid, top: int) -> Iterator[pa.Table]:
+    with progress("Finding the nearest (%)", 100) as report:
+        nearest = grid.nearest(top, report)
+    if lonely := [chosen.texts.ids[place] for place in np.flatnonzero(~nearest.keys.any(axis=1))]:
+        log.warning("These texts are left out, since %s has no score for them: %s.", name, some_of(lonely))
+    ranked = map(nearest.ranked, slices(chosen.rows.stop, max(1, ROWS_AT_ONCE // top)))
+    return chosen.tables(name, ((Pairs(a, b), scores) for a, b, scores in ranked))
+
+
+def _matrix_table(chosen: Chosen, name: str, grid: Array, schema: pa.Schema) -> pa.Table:
+    by_column = np.ascontiguousarray(grid.T)
+    columns = list(map(with_nulls, by_column))
+    if nulls := sum(column.null_count for column in columns):
+        is_unscored, is_null = np.zeros(len(chosen.texts), bool), np.isnan(grid)
+        is_unscored[chosen.rows], is_unscored[chosen.columns] = is_null.all(axis=1), is_null.all(axis=0)
+        chosen.warn_of_nulls(name, nulls, is_unscored)
+    return pa.table([chosen.texts.ids[chosen.rows], *columns], schema=schema)
+
+
+def recorded(settings: Comparing) -> dict[str, Any]:
     """With the texts' whole path, so that a report can find them from anywhere."""
     is_path = isinstance(settings.texts, str) and settings.texts != "-"
     return settings.resolved() | ({"texts": files.locate(settings.texts)} if is_path else {})
@@ -98,29 +181,3 @@ def space_of(settings: Score) -> tuple[Space, Result | None]:
         raise UserError(f"A space carries its own analysis. Give --{fixed[0].replace('_', '-')} to `build`.")
     space = open_space(stored := find_space(settings.space))
     return replace(space, recipe=space.recipe.model_copy(update=settings.chosen(Scoring))), stored
-
-
-def pairs_of(texts: Texts, listed: tuple[list[str], list[str]] | None) -> Pairs:
-    if listed is None:
-        if len(texts) < 2:
-            raise UserError("There is only one text, and so no pair to score.")
-        return Pairs.all(len(texts))
-    place = {name: number for number, name in enumerate(texts.ids)}
-    if unknown := list(dict.fromkeys(name for side in listed for name in side if name not in place)):
-        raise UserError(
-            f"The pairs name ids that no text has: {some_of(unknown)}. The texts are {some_of(texts.ids)}."
-        )
-    return Pairs.of(*([place[name] for name in side] for side in listed))
-
-
-def _warn_of_nulls(ids: Sequence[str], pairs: Pairs, model: str, scores: Array) -> None:
-    if not (is_null := np.isnan(scores)).any():
-        return
-    null, scored = pairs[is_null], pairs[~is_null]
-    never_scored = np.setdiff1d(np.union1d(null.a, null.b), np.union1d(scored.a, scored.b))
-    log.warning(
-        "%s pairs score null, since a text has no word that %s knows. These texts have no score at all: %s.",
-        f"{len(null):,}",
-        model,
-        some_of([ids[place] for place in never_scored]),
-    )

@@ -19,7 +19,7 @@ from engine.store.scores import SCORES, produce_table
 from engine.store.staging import Staging
 from jobs.runners import Runners
 from jobs.settings.build import Build
-from jobs.settings.score import Score
+from jobs.settings.score import WAYS, Score
 from jobs.steps.build import Plan, output_of
 from jobs.steps.run.cells import Cell
 from jobs.steps.run.wiring import place_for, wire
@@ -61,7 +61,9 @@ class Sweep:
             )
         placeholder = {"space": "built"} if "build" in cell.sections else {}
         score = cast(Score, wire("score", cell.sections["score"], known | placeholder, self.out))
-        inputs = score.texts, score.pairs, score.keywords, score.id_column, score.text_column
+        if score.top or score.matrix:
+            raise UserError("A sweep scores the same pairs with each cell, so it takes no `top` or `matrix`.")
+        inputs = [getattr(score, name) for name in ("texts", "keywords", "id_column", "text_column", *WAYS)]
         request = self._once("request", inputs, lambda: Request.of(score))
         if "build" not in cell.sections:
             space, stored = space_of(score)
@@ -119,7 +121,7 @@ class Sweep:
         )
         staging = Staging(place_for("sweep", self.out, fingerprint(key, self.out)))
         first = self._cells[0].score
-        output = Output(first.out, "scores", key, recorded(first), first.overwrite)
+        output = Output(str(first.out), "scores", key, recorded(first), first.overwrite)
         result = produce_table(output, SCORES, lambda: self._tables(staging), {"models": models})
         files.remove(staging.uri)
         return result

@@ -1,0 +1,81 @@
+"""Texts as vectors, for the models that have them."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from engine.errors import UserError
+from engine.models import MODELS, model_named
+from engine.models.model import VectorModel
+from engine.models.pairs import Pairs, are_empty, unit_rows
+from engine.models.scoring import prepare_texts
+from engine.models.space import Space
+from engine.store.vectors import StoredVectors
+from engine.work import Array
+
+_TEXTS_WORTH_LOADING = 2000
+
+
+def vector_model(name: str) -> VectorModel:
+    if not isinstance(model := model_named(name), VectorModel):
+        others = [other for other in MODELS if isinstance(model_named(other), VectorModel)]
+        raise UserError(
+            f"A {name} space has no vectors of a fixed length. Build one with --model {', '.join(others)}. "
+            "`wikisem score --top` finds the nearest texts with any model."
+        )
+    return model
+
+
+def loaded(space: Space) -> Space:
+    """With its vectors in memory."""
+    return replace(space, vectors=space.vectors.load()) if isinstance(space.vectors, StoredVectors) else space
+
+
+def scores_by_dot(space: Space) -> bool:
+    """Whether a score is the dot product of two of an `Embedder`'s vectors."""
+    model = model_named(space.recipe.model)
+    return isinstance(model, VectorModel) and model.measure(space) in ("cosine", "dot")
+
+
+@dataclass(frozen=True)
+class Embedder:
+    """Travels to a worker without the term vectors, and reads them there once."""
+
+    space: Space
+
+    def __post_init__(self) -> None:
+        vector_model(self.space.recipe.model)
+
+    def __reduce__(self) -> tuple[type, tuple[Space]]:
+        return Embedder, (self.space,)
+
+    @cached_property
+    def _loaded(self) -> Space:
+        return loaded(self.space)
+
+    @cached_property
+    def dimensions(self) -> int:
+        return self([""]).shape[1]
+
+    def __call__(self, texts: Sequence[str]) -> Array:
+        """Texts × dimensions, of unit length where scores are cosines. A text with no known word is NaN."""
+        return self.of_prepared(prepare_texts(self.space, texts))
+
+    def of_prepared(self, texts: Sequence[str]) -> Array:
+        space = self._loaded if len(texts) >= _TEXTS_WORTH_LOADING else self.space
+        model = vector_model(space.recipe.model)
+        vectors = np.asarray(model.embed(space, texts), np.float32)
+        is_empty = are_empty(vectors)
+        if model.measure(space) == "cosine":
+            vectors = unit_rows(vectors)
+        vectors[is_empty] = np.nan
+        return vectors
+
+    def scores(self, vector: Array, others: Array) -> Array:
+        """One text's score with each of some others, from their vectors."""
+        if scores_by_dot(self.space):
+            return np.clip(others @ vector, -1, 1)
+        pairs = Pairs.crossed(slice(0, 1), slice(1, 1 + len(others))).listed()
+        return vector_model(self.space.recipe.model).compare(self.space, np.vstack([vector, others]), pairs)
