@@ -1,17 +1,30 @@
 """The decorator for hot loops, and the machine instructions that numba does not offer."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Any
 
 import numba
 from llvmlite import ir
 from numba import types
+from numba.core.caching import FunctionCache
+from numba.core.runtime import rtsys
 from numba.extending import intrinsic
+
+
+class _QuickCache(FunctionCache):
+    """Numba imports its whole compiler, and scipy, before it looks in its cache. That is not needed."""
+
+    def load_overload(self, sig: Any, target_context: Any) -> Any:
+        rtsys.initialize(target_context)
+        return self._load_overload(sig, target_context)
 
 
 def kernel(function: Callable[..., Any]) -> Callable[..., Any]:
     """Compile a function once for all runs, to run without the GIL."""
-    compiled: Callable[..., Any] = numba.njit(cache=True, nogil=True, error_model="numpy")(function)
+    compiled: Any = numba.njit(nogil=True, error_model="numpy")(function)
+    with suppress(RuntimeError):  # With no folder to write to, each process compiles for itself.
+        compiled._cache = _QuickCache(function)
     return compiled
 
 

@@ -12,8 +12,8 @@ from typing import Any, NoReturn, get_origin
 
 import engine
 from engine.errors import UserError, did_you_mean
-from jobs.commands import COMMANDS, execute, settings_of, step_of
-from jobs.startup import keep_pandas_out_of_arrow
+from jobs.commands import COMMANDS, execute, fields_of, settings_of, step_of
+from jobs.startup import collect_garbage_seldom, keep_pandas_out_of_arrow
 from jobs.stopping import Status, ending_of, unwinding_on_sigterm
 from jobs.terminal import log, log_to_stderr
 
@@ -39,7 +39,7 @@ def _overview() -> _Parser:
     return parser
 
 
-def _options(command: str) -> _Parser:
+def parser_of(command: str) -> _Parser:
     settings = settings_of(command)
     parser = _Parser(
         prog=f"wikisem {command}",
@@ -49,13 +49,7 @@ def _options(command: str) -> _Parser:
         argument_default=argparse.SUPPRESS,
         allow_abbrev=False,
     )
-    # A class's own settings come before the ones that it inherits.
-    names = [
-        *settings.positional,
-        *(name for base in settings.__mro__ for name in inspect.get_annotations(base)),
-    ]
-    for name in dict.fromkeys(name for name in names if name in settings.model_fields):
-        field = settings.model_fields[name]
+    for name, field in fields_of(settings).items():
         text = (field.description or "").replace("%", "%%")
         if not field.is_required() and field.default not in (None, [], ""):
             text += f" Default: {field.default}." if field.default is not False else ""
@@ -81,7 +75,7 @@ def _parse(arguments: Sequence[str]) -> tuple[str, dict[str, Any]]:
     if command not in COMMANDS:
         _overview().parse_known_args([command])
         raise UserError(f"There is no command {command!r}. {did_you_mean(command, COMMANDS)}")
-    values, unknown = _options(command).parse_known_intermixed_args(rest)
+    values, unknown = parser_of(command).parse_known_intermixed_args(rest)
     for word in unknown:
         if word.startswith("--"):
             flags = [f"--{name.replace('_', '-')}" for name in settings_of(command).model_fields]
@@ -106,6 +100,8 @@ def _jsonable(value: Any) -> Any:
 
 
 def _run(arguments: Sequence[str], is_whole_process: bool) -> None:
+    if is_whole_process:
+        collect_garbage_seldom()
     command, values = _parse(arguments)
     if is_whole_process and command in _NEVER_NEED_PANDAS and not values.keys() & {"spark", "dask"}:
         keep_pandas_out_of_arrow()

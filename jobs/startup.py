@@ -1,6 +1,14 @@
 """Keeping a process of our own quick to start."""
 
+import atexit
+import gc
 import sys
+
+
+def collect_garbage_seldom() -> None:
+    """Imports make many objects that stay, which the collector would go through again and again."""
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
 
 
 def keep_pandas_out_of_arrow() -> None:

@@ -127,14 +127,17 @@ def _run(
     top: int,
 ) -> None:
     blocks = -(-len(norms) // 64)
-    scores = np.zeros(blocks * 64, np.float32)
+    scores, slots = np.zeros(blocks * 64, np.float32), np.empty(len(parents), np.int64)
     for query in range(len(counts)):
         nodes = slice(starts[query], starts[query + 1])
         if nodes.start == nodes.stop:
             continue
         # Where any clause will do and each adds to the score, a score above zero is a match.
-        is_any = np.all(occurrences[nodes] == SHOULD) and np.all(weights[nodes] > 1e-20)
-        slots = np.cumsum(kinds[nodes] == _IS_GROUP) - 1
+        is_any, groups = True, 0
+        for node in range(nodes.start, nodes.stop):
+            is_any &= occurrences[node] == SHOULD and weights[node] > 1e-20
+            slots[node - nodes.start] = groups + (kinds[node] == _IS_GROUP) - 1
+            groups += kinds[node] == _IS_GROUP
         if is_any:
             matches = np.full((1, blocks), ALL_BITS)
         else:
@@ -178,7 +181,7 @@ def _match(
     doc_count: int,
 ) -> Array:
     """For each group, a bit for each document in which the group and all groups around it match."""
-    groups, blocks = slots[-1] + 1, -(-doc_count // 64)
+    groups, blocks = slots[len(parents) - 1] + 1, -(-doc_count // 64)
     allowed, optional = np.full((groups, blocks), ALL_BITS), np.zeros((groups, blocks), np.uint64)
     allowed[:, -1] >>= np.uint64(blocks * 64 - doc_count)
     has = np.zeros((groups, 3), np.bool_)
