@@ -9,6 +9,8 @@ import time
 from dataclasses import dataclass
 from pathlib import Path
 
+import psutil
+
 from jobs.memory import PeakMemory
 from jobs.runners.local import available_cores
 from tests.support import REPOSITORY
@@ -62,7 +64,8 @@ class Bench:
     def forget_indexes(self):
         shutil.rmtree(self.cache, ignore_errors=True)
 
-    def python(self, *arguments, watch_memory=False):
+    def python(self, *arguments, watch_memory=False, patience=None):
+        """A command that outlasts `patience` seconds is stopped, and its run has no output."""
         environment = os.environ | {"WIKISEM_CACHE": str(self.cache), "PYTHONPATH": str(REPOSITORY)}
         started = time.perf_counter()
         process = subprocess.Popen(
@@ -74,7 +77,12 @@ class Bench:
             stderr=subprocess.PIPE,
         )
         with PeakMemory(process.pid, 0.1 if watch_memory else 3600) as peak:
-            output, messages = process.communicate()
+            try:
+                output, messages = process.communicate(timeout=patience)
+            except subprocess.TimeoutExpired:
+                for member in [*psutil.Process(process.pid).children(recursive=True), process]:
+                    member.kill()
+                return Run(patience, peak.bytes / 1e6, "")
         if process.returncode:
             raise RuntimeError(f"{arguments} failed:\n{messages[-3000:]}")
         return Run(time.perf_counter() - started, peak.bytes / 1e6, output)
@@ -82,11 +90,11 @@ class Bench:
     def wikisem(self, *arguments, watch_memory=False):
         return self.python("-m", "jobs", *arguments, "--json", watch_memory=watch_memory)
 
-    def call(self, function, *arguments):
+    def call(self, function, *arguments, patience=None):
         """Run a function in a new process. What it returns is the run's `value`."""
         arguments = [os.fspath(item) if isinstance(item, Path) else item for item in arguments]
         call = f"module.{function.__name__}(*{arguments!r})"
-        return self.python("-c", f"import json, {function.__module__} as module; print(json.dumps({call}))")
+        return self.python("-c", f"import json, {function.__module__} as module; print(json.dumps({call}))", patience=patience)
 
 
 def timed(work, repeats=1):

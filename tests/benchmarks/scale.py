@@ -7,6 +7,7 @@ from tests.benchmarks.inputs import enlarged_leads
 from tests.support import LEADS, LEE_TEXTS
 
 LEAD_COUNT = 306_242
+_SPARK_START_SECONDS = 30
 
 
 def _build(bench, corpus):
@@ -86,4 +87,6 @@ def mllib(corpus):
 
 def mllib_rows(bench):
     ours = _build(bench, LEADS).seconds
-    yield Row("The leads to a space", "Spark MLlib", bench.call(mllib, LEADS).value, ours, 10)
+    peer = bench.call(mllib, LEADS, patience=20 * ours + _SPARK_START_SECONDS)
+    seconds, note = (peer.value, "") if peer.output else (20 * ours, "MLlib was stopped unfinished, so this is a floor")
+    yield Row("The leads to a space", "Spark MLlib", seconds, ours, 10, note=note)
