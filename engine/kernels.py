@@ -103,6 +103,20 @@ def which_reach(_: Any, values: Any, start: Any, floor: Any) -> Any:
 
 
 @instruction
+def which_equal(_: Any, data: Any, start: Any, byte: Any) -> Any:
+    """A bit for each of `data[start : start + 64]`, set where it is `byte`."""
+
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        address = address_of(context, builder, signature.args[0], values[0], values[1])
+        block = builder.load(builder.bitcast(address, ir.VectorType(ir.IntType(8), 64).as_pointer()), align=1)
+        return builder.bitcast(
+            builder.icmp_unsigned("==", block, repeated(builder, values[2], 64)), ir.IntType(64)
+        )
+
+    return types.uint64(data, types.intp, types.uint8), emit
+
+
+@instruction
 def prefetch(_: Any, array: Any, index: Any) -> Any:
     """Start loading an item into the cache."""
 

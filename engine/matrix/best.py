@@ -67,6 +67,27 @@ def keep_best(
 
 
 @kernel
+def keep_best_listed(
+    docs: Array,
+    scores: Array,
+    scale: np.float32,
+    place_of_doc: Array,
+    keys: Array,
+    count: int,
+    floor: np.uint64,
+    top: int,
+) -> tuple[int, np.uint64]:
+    """The same for a list of documents with their scores."""
+    for item in range(len(docs)):
+        score = np.uint64(np.float32(scale * scores[item]).view(np.uint32))
+        keys[np.uint64(count)] = key = score << _PLACE_BITS | _LAST_PLACE - place_of_doc[docs[item]]
+        count += key > floor
+        if count >= 2 * top:
+            count, floor = top, _move_largest_first(keys[:count], top)
+    return count, floor
+
+
+@kernel
 def _move_largest_first(keys: Array, count: int) -> np.uint64:
     """Quickselect for distinct keys, without branches to mispredict. Returns the least of those moved."""
     low, high, random = np.int64(0), np.int64(len(keys) - 1), np.uint64(len(keys))

@@ -8,7 +8,7 @@ import numpy as np
 from engine.search.index import Index
 from engine.search.program import GROUP, Program
 from engine.search.query import MUST, MUST_NOT, SHOULD, SIGNS
-from engine.search.scoring import ShardScorer
+from engine.search.scoring import Leaves, ShardScorer
 from engine.search.shard import Shard
 from engine.store.arrays import offsets_of
 from engine.text.strings import places_in
@@ -42,14 +42,16 @@ def shares(index: Index, program: Program, rows: Array) -> list[dict[str, float]
     members, first_rows = _members(program), offsets_of(np.array(index.shard_sizes))
     shard_numbers = np.searchsorted(first_rows, rows, side="right") - 1
     scores = np.full((len(rows), len(program.leaves)), np.nan)
+    leaves = Leaves(program, range(len(program.leaves)))
     for number in np.unique(shard_numbers):
         scorer, hits = (
             ShardScorer(program, Shard(index.shards[number])),
             np.flatnonzero(shard_numbers == number),
         )
-        for leaf in range(len(program.leaves)):
-            docs, found = scorer.leaf_scores(leaf)
-            scores[hits, leaf] = np.append(found, np.nan)[places_in(docs, rows[hits] - first_rows[number])]
+        spans, docs, found = scorer.scores_of(leaves)
+        for leaf, (start, stop) in enumerate(spans):
+            places = places_in(docs[start:stop], rows[hits] - first_rows[number])
+            scores[hits, leaf] = np.append(found[start:stop], np.nan)[places]
 
     def share_of(node: int, leaf_scores: Sequence[float]) -> Counter[str] | None:
         """None where the node does not match."""

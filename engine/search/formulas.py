@@ -16,6 +16,13 @@ def idf(ranking: Ranking, df: Array, documents: int) -> Array:
 
 
 def norms(ranking: Ranking, lengths: Array, mean_length: float) -> Array:
+    # Worked out for each length and then looked up, since documents far outnumber their lengths.
+    if (longest := lengths.max(initial=0)) < len(lengths):
+        return _norms(ranking, np.arange(longest + 1), mean_length)[lengths]
+    return _norms(ranking, lengths, mean_length)
+
+
+def _norms(ranking: Ranking, lengths: Array, mean_length: float) -> Array:
     # Lucene keeps a length in one byte: past the exact ones, only four leading bits are left.
     excess = np.maximum(lengths.astype(np.int32) - _EXACT_LENGTHS, 0)
     lost_bits = np.maximum(np.frexp(excess.astype(np.float32))[1] - 4, 0)

@@ -8,9 +8,9 @@ import numpy as np
 
 from engine.kernels import kernel
 from engine.search.index import Index, Segment
-from engine.search.matching import word_postings
 from engine.search.query import Fuzzy, Spelling
 from engine.search.shard import Shard
+from engine.search.word_sets import word_postings
 from engine.text.strings import buffers_of
 from engine.work import Array, Runner
 
@@ -50,8 +50,10 @@ def _candidates(terms: Sequence[Fuzzy], segment: Segment) -> list[Candidates]:
                 (int(distances[place]) / min(len(word), len(term.word)) - 1, word, place)
                 for place, word in zip(near, field.words.take(near).to_pylist(), strict=True)
             )
-            for unlikeness, word, place in ranked[:MAX_SPELLINGS]:
-                candidates[unlikeness, word] += len(word_postings(field, np.array([place]))[0])
+            places = np.array([place for _, _, place in ranked[:MAX_SPELLINGS]], np.int64)
+            spans = word_postings(field, places, np.arange(len(places) + 1)).spans
+            for (unlikeness, word, _), (start, stop) in zip(ranked, spans.tolist(), strict=False):
+                candidates[unlikeness, word] += stop - start
     return [_best(candidates) for candidates in found]
 
 

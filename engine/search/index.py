@@ -1,9 +1,9 @@
 """A corpus's index: its shards, the order of its ids, and the whole corpus's term statistics."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import partial
+from functools import cached_property, lru_cache, partial
 from itertools import accumulate
 from typing import Any
 
@@ -27,7 +27,7 @@ from engine.text.strings import hashes_of, places_in
 from engine.threads import in_threads, slices
 from engine.work import Array, Runner
 
-VERSION = 1
+VERSION = 2
 SHARDS_PER_SEGMENT = 16
 _FEW_PARTITIONS = 16
 """Only stemming holds the GIL, and for this few that costs less than starting processes."""
@@ -81,12 +81,16 @@ class Index:
         documents, terms = self.result.manifest.details["fields"][field]
         return documents, terms
 
+    @cached_property
+    def _term_table(self) -> Callable[[str], dict[str, Any]]:
+        return lru_cache(maxsize=4)(read_arrays)
+
     def frequencies(self, field: str, terms: pa.LargeStringArray) -> Array:
         """Each term's number of documents in the whole corpus."""
         keys, tables = term_keys(field, hashes_of(terms)), self._files("terms")
         numbers, found = bucket_numbers(keys, len(tables)), np.zeros(len(keys), np.int64)
         for number in np.unique(numbers):
-            table, wanted = read_arrays(tables[number]), np.flatnonzero(numbers == number)
+            table, wanted = self._term_table(tables[number]), np.flatnonzero(numbers == number)
             places = places_in(table["hashes"], keys[wanted])
             found[wanted[places >= 0]] = table["df"][places[places >= 0]]
         return found

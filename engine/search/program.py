@@ -95,10 +95,9 @@ def compile_queries(index: Index, queries: Sequence[str], ranking: Ranking, runn
     }
 
     def idf_of(leaf: Leaf) -> float:
-        if type(leaf) is Term:
-            return float(idfs[leaf.field][numbers[leaf.field][leaf.term]])
-        if type(leaf) is Phrase:
-            return float(sum(idfs[leaf.field][numbers[leaf.field][term]] for term in leaf.terms))
+        if isinstance(leaf, Term | Phrase):
+            of_number, number_of = idfs[leaf.field], numbers[leaf.field]
+            return sum([of_number[number_of[term]] for term in leaf.terms])
         return float(idf(ranking, np.array(leaf.df), sizes[leaf.field][0])) if type(leaf) is Spelling else 1.0
 
     return Program(
@@ -138,7 +137,7 @@ def _number_terms(leaves: Sequence[Leaf]) -> dict[str, dict[str, int]]:
     for leaf in leaves:
         if isinstance(leaf, Term | Phrase):
             known = numbers[leaf.field]
-            for term in (leaf.term,) if isinstance(leaf, Term) else leaf.terms:
+            for term in leaf.terms:
                 known.setdefault(term, len(known))
     return numbers
 

@@ -27,6 +27,18 @@ class Term(NamedTuple):
     field: str
     term: str
 
+    @property
+    def terms(self) -> tuple[str, ...]:
+        return (self.term,)
+
+    @property
+    def offsets(self) -> tuple[int, ...]:
+        return (0,)
+
+    @property
+    def slop(self) -> int:
+        return 0
+
     def __str__(self) -> str:
         return f"{self.field}:{self.term}"
 
@@ -69,6 +81,15 @@ class Spelling:
     field: str
     word: str
     df: int
+    regex = None
+
+    @property
+    def low(self) -> bytes:
+        return self.word.encode(errors="replace")
+
+    @property
+    def high(self) -> bytes:
+        return self.low + b"\0"
 
     def __str__(self) -> str:
         return f"{self.field}:{self.word}"
@@ -76,6 +97,8 @@ class Spelling:
 
 @dataclass(frozen=True, slots=True)
 class Everything:
+    field = "text"
+
     def __str__(self) -> str:
         return "*:*"
 

@@ -1,25 +1,74 @@
 """Running a program on one shard, and keeping each query's best documents."""
 
+from collections import defaultdict
+from collections.abc import Sequence
+from typing import Any
+
 import numpy as np
 
 from engine.kernels import kernel
-from engine.matrix.best import ALL_BITS, Best, keep_best
+from engine.matrix.best import ALL_BITS, Best, keep_best, keep_best_listed
 from engine.search.formulas import norms, saturate
-from engine.search.matching import Matches, phrase_postings, word_postings, words_matching
+from engine.search.phrases import Phrases
 from engine.search.program import GROUP, Program
-from engine.search.query import MUST, MUST_NOT, SHOULD, Everything, Pattern, Phrase, Spelling, Term
-from engine.search.shard import Shard
+from engine.search.query import MUST, MUST_NOT, SHOULD, Everything, Pattern, Spelling
+from engine.search.shard import Postings, Shard
+from engine.search.word_sets import WordSets
 from engine.store.arrays import frozen, offsets_of
 from engine.text.strings import places_in
 from engine.work import Array
+
+_IS_GROUP, _IS_PLAIN, _IS_MADE = range(3)
+
+
+class Leaves:
+    """Some of a program's leaves, sorted into batches that a shard answers with one kernel each."""
+
+    def __init__(self, program: Program, numbers: Sequence[int]) -> None:
+        self.count = len(numbers)
+        sorted_places: dict[tuple[type, str], list[int]] = defaultdict(list)
+        for place, number in enumerate(numbers):
+            leaf = program.leaves[number]
+            sorted_places[type(leaf), leaf.field].append(place)
+        self.batches: list[tuple[type, str, Array, Any]] = []
+        for (kind, field), places in sorted_places.items():
+            leaves: list[Any] = [program.leaves[numbers[place]] for place in places]
+            if kind in (Pattern, Spelling):
+                batch: Any = WordSets(leaves)
+            else:
+                batch = None if kind is Everything else Phrases(leaves, program.term_numbers[field])
+            self.batches.append((kind, field, np.array(places), batch))
+
+
+class Queries:
+    """Some of a program's queries. Plain terms' postings are read where they lie; others are made."""
+
+    def __init__(self, program: Program, span: slice) -> None:
+        starts = program.query_starts[span.start : span.stop + 1]
+        nodes = slice(starts[0], starts[-1])
+        leaves = program.leaf_of_node[nodes]
+        terms = program.plain_terms[leaves]
+        is_made = (terms < 0) & (leaves != GROUP)
+        self.plain_nodes, self.made_nodes = np.flatnonzero(terms >= 0), np.flatnonzero(is_made)
+        self.plain_terms = terms[self.plain_nodes]
+        made, self.made_leaves = np.unique(leaves[is_made], return_inverse=True)
+        self.made = Leaves(program, made.tolist())
+        kinds = _IS_PLAIN * (terms >= 0) + _IS_MADE * is_made
+        self.tree = (
+            starts - starts[0],
+            program.parents[nodes],
+            program.occurrences[nodes],
+            program.weights[nodes],
+            kinds,
+        )
 
 
 class ShardScorer:
     def __init__(self, program: Program, shard: Shard) -> None:
         self._program, self._shard = program, shard
         self._places = {
-            name: places_in(field.term_hashes, program.term_hashes[name])
-            for name, field in shard.fields.items()
+            name: places_in(shard.fields[name].term_hashes, hashes) if len(hashes) else np.empty(0, np.int64)
+            for name, hashes in program.term_hashes.items()
         }
         self._norms: dict[str, Array] = {}
 
@@ -29,81 +78,60 @@ class ShardScorer:
             self._norms[field] = norms(self._program.ranking, lengths, self._program.mean_lengths[field])
         return self._norms[field]
 
-    def leaf_scores(self, leaf_number: int) -> Matches:
-        """A leaf's documents, and their scores before its idf and boost."""
-        leaf = self._program.leaves[leaf_number]
-        if isinstance(leaf, Everything):
-            return np.arange(len(self._shard), dtype=np.uint16), np.ones(len(self._shard), np.float32)
-        field = self._shard.fields[leaf.field]
-        if isinstance(leaf, Pattern):
-            docs, _ = word_postings(field, words_matching(field.words, leaf))
-            return docs, np.ones(len(docs), np.float32)
-        docs, frequencies = self._frequencies(leaf)
-        return docs, _saturate_each(
-            docs, frequencies, self._norms_of(leaf.field), self._program.ranking.is_classic
+    def scores_of(self, leaves: Leaves) -> tuple[Array, Array, Array]:
+        """Each leaf's span; and in those spans its documents, and their scores before its idf and boost."""
+        spans, start = np.empty((leaves.count, 2), np.int64), 0
+        docs, scores = [np.empty(0, np.uint16)], [np.empty(0, np.float32)]
+        for kind, field, places, batch in leaves.batches:
+            found = self._postings(field, batch)
+            is_constant, is_classic = kind in (Pattern, Everything), self._program.ranking.is_classic
+            _saturate_each(found, self._norms_of(field), is_constant, is_classic)
+            spans[places] = found.spans + start
+            docs.append(found.docs)
+            scores.append(found.values)
+            start += len(found.docs)
+        if len(leaves.batches) == 1:  # Most of the room is unused, and not worth copying.
+            return spans, docs[1], scores[1]
+        return spans, np.concatenate(docs), np.concatenate(scores)
+
+    def _postings(self, name: str, batch: Phrases | WordSets | None) -> Postings:
+        field = self._shard.fields[name]
+        if batch is None:
+            room = offsets_of(np.array([size := len(self._shard)]))
+            return Postings(
+                room, room[None].copy(), np.arange(size, dtype=np.uint16), np.empty(size, np.float32)
+            )
+        return (
+            batch.postings(field)
+            if isinstance(batch, WordSets)
+            else batch.postings(field, self._places[name])
         )
 
-    def _frequencies(self, leaf: Term | Phrase | Spelling) -> Matches:
-        field = self._shard.fields[leaf.field]
-        if isinstance(leaf, Spelling):
-            return word_postings(field, words_matching(field.words, leaf))
-        numbers, places = self._program.term_numbers[leaf.field], self._places[leaf.field]
-        terms = [places[numbers[term]] for term in (leaf.terms if isinstance(leaf, Phrase) else [leaf.term])]
-        if min(terms) < 0:
-            return np.empty(0, np.uint16), np.empty(0, np.float32)
-        if isinstance(leaf, Phrase):
-            return phrase_postings(field, leaf, terms)
-        docs, counts, (span,) = field.postings_in(field.posting_offsets[None, terms[0] : terms[0] + 2])
-        return docs[slice(*span)].copy(), counts[slice(*span)].astype(np.float32)
-
-    def collect(self, queries: slice, place_of_doc: Array, best: Best) -> None:
-        """Add this shard's documents to the best of some queries."""
-        program, text = self._program, self._shard.text
-        starts = program.query_starts[queries.start : queries.stop + 1]
-        nodes = slice(starts[0], starts[-1])
-        leaves = program.leaf_of_node[nodes]
-        # The kernel reads plain terms' postings where they lie. Other leaves are scored first.
-        numbers = program.plain_terms[leaves]
-        is_plain, is_made = numbers >= 0, (numbers < 0) & (leaves != GROUP)
-        spans = np.zeros((len(leaves), 2), np.int64)
-        places = self._places["text"][numbers[is_plain], None]
-        plain_docs, plain_counts, spans[is_plain] = text.postings_in(
+    def collect(self, queries: Queries, place_of_doc: Array, best: Best) -> None:
+        """Add this shard's documents to the queries' best."""
+        text, spans = self._shard.text, np.zeros((len(queries.tree[-1]), 2), np.int64)
+        places = self._places["text"][queries.plain_terms, None]
+        plain_docs, plain_counts, spans[queries.plain_nodes] = text.postings_in(
             np.where(places >= 0, text.posting_offsets[places + np.arange(2)], 0)
         )
-        distinct, uses = np.unique(leaves[is_made], return_inverse=True)
-        made = [self.leaf_scores(leaf) for leaf in distinct.tolist()]
-        spans[is_made] = offsets_of(np.array([len(docs) for docs, _ in made], np.int64))[
-            uses[:, None] + np.arange(2)
-        ]
-        _run(
-            starts - starts[0],
-            program.parents[nodes],
-            program.occurrences[nodes],
-            program.weights[nodes],
-            is_plain + 2 * is_made,
-            spans,
-            plain_docs,
-            plain_counts,
+        made_spans, made_docs, made_scores = self.scores_of(queries.made)
+        spans[queries.made_nodes] = made_spans[queries.made_leaves]
+        plain = (
+            frozen(plain_docs),
+            frozen(plain_counts),
             self._norms_of("text"),
-            program.ranking.is_classic,
-            frozen(np.concatenate([np.empty(0, np.uint16), *(docs for docs, _ in made)])),
-            np.concatenate([np.empty(0, np.float32), *(scores for _, scores in made)]),
-            place_of_doc,
-            best.keys,
-            best.counts,
-            best.floors,
-            best.top,
+            self._program.ranking.is_classic,
         )
-
-
-_IS_GROUP, _IS_PLAIN, _IS_MADE = range(3)
+        kept = best.keys, best.counts, best.floors, best.top
+        _run(*queries.tree, spans, *plain, frozen(made_docs), made_scores, place_of_doc, *kept)
 
 
 @kernel
-def _saturate_each(docs: Array, frequencies: Array, norms: Array, is_classic: bool) -> Array:
-    for place in range(len(docs)):
-        frequencies[place] = saturate(frequencies[place], norms[docs[place]], is_classic)
-    return frequencies
+def _saturate_each(found: Postings, norms: Array, is_constant: bool, is_classic: bool) -> None:
+    for start, stop in found.spans:
+        for place in range(np.uint64(start), np.uint64(stop)):
+            frequency, norm = found.values[place], norms[found.docs[place]]
+            found.values[place] = 1 if is_constant else saturate(frequency, norm, is_classic)
 
 
 @kernel
@@ -128,9 +156,17 @@ def _run(
 ) -> None:
     blocks = -(-len(norms) // 64)
     scores, slots = np.zeros(blocks * 64, np.float32), np.empty(len(parents), np.int64)
+    hits = np.empty(len(norms) + 1, np.uint64)
     for query in range(len(counts)):
         nodes = slice(starts[query], starts[query + 1])
         if nodes.start == nodes.stop:
+            continue
+        kept, last = (place_of_doc, keys[query], counts[query], floors[query], top), nodes.stop - 1
+        if last == nodes.start + 1 and kinds[last] == _IS_MADE and occurrences[last] != MUST_NOT:
+            listed = slice(spans[last, 0], spans[last, 1])  # A lone leaf's list is the answer.
+            counts[query], floors[query] = keep_best_listed(
+                made_docs[listed], made_scores[listed], weights[last], *kept
+            )
             continue
         # Where any clause will do and each adds to the score, a score above zero is a match.
         is_any, groups = True, 0
@@ -152,16 +188,31 @@ def _run(
                 for posting in postings:
                     if _has(within, made_docs[posting]):
                         scores[made_docs[posting]] += weight * made_scores[posting]
-            else:
+            elif is_any:
                 for posting in postings:
                     doc = plain_docs[posting]
-                    if is_any or _has(within, doc):
-                        scores[doc] += weight * saturate(
-                            np.float32(plain_counts[posting]), norms[doc], is_classic
-                        )
-        counts[query], floors[query] = keep_best(
-            scores, matches[0], is_any, place_of_doc, keys[query], counts[query], floors[query], top
-        )
+                    scores[doc] += weight * saturate(
+                        np.float32(plain_counts[posting]), norms[doc], is_classic
+                    )
+            else:
+                for posting in hits[
+                    : _postings_within(within, plain_docs, spans[node, 0], spans[node, 1], hits)
+                ]:
+                    doc = plain_docs[posting]
+                    scores[doc] += weight * saturate(
+                        np.float32(plain_counts[posting]), norms[doc], is_classic
+                    )
+        counts[query], floors[query] = keep_best(scores, matches[0], is_any, *kept)
+
+
+@kernel
+def _postings_within(bits: Array, docs: Array, start: int, stop: int, found: Array) -> int:
+    """Lists the postings whose documents' bits are set, with no branch to mispredict."""
+    count = np.uint64(0)
+    for posting in range(np.uint64(start), np.uint64(stop)):
+        found[count] = posting
+        count += np.uint64(_has(bits, docs[posting]))
+    return int(count)
 
 
 @kernel
@@ -215,7 +266,9 @@ def _set_bits(bits: Array, docs: Array) -> None:
     for place in range(len(docs)):
         doc = np.uint64(docs[place])
         # Gathered in a register, since reading back the last write would stall on a common term.
-        gathered = gathered * np.uint64(doc >> np.uint64(6) == block) | np.uint64(1) << (doc & np.uint64(63))
+        gathered = gathered & (np.uint64(0) - np.uint64(doc >> np.uint64(6) == block)) | np.uint64(1) << (
+            doc & np.uint64(63)
+        )
         block = doc >> np.uint64(6)
         bits[block] = gathered
 

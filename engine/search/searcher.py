@@ -1,7 +1,8 @@
 """Searching a whole index: each segment gives its best for every query, and those are merged."""
 
 from collections.abc import Sequence
-from functools import partial
+from functools import lru_cache, partial
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -10,8 +11,9 @@ from engine.matrix.best import Best
 from engine.search.index import Index, Segment
 from engine.search.program import Program, compile_queries
 from engine.search.ranking import Ranking
-from engine.search.scoring import ShardScorer
+from engine.search.scoring import Queries, ShardScorer
 from engine.search.shard import Shard
+from engine.store import files
 from engine.store.arrays import offsets_of, read_arrays
 from engine.threads import in_threads, slices, thread_budget
 from engine.work import Array, Runner
@@ -51,17 +53,23 @@ def ranks_of(queries: Array) -> Array:
     return ranks
 
 
+@lru_cache(maxsize=2)
+def _open(segment: Segment, modified: int) -> tuple[dict[str, Any], list[Shard]]:
+    """Kept open between searches, since mapping a file's pages again costs more than searching them."""
+    return read_arrays(segment.uri), [Shard(uri) for uri in segment.shards]
+
+
 def search_segment(program: Program, top: int, columns: Sequence[str], segment: Segment) -> pa.Table:
-    stored = read_arrays(segment.uri)
+    opener = _open if files.is_local(segment.uri) else _open.__wrapped__
+    stored, shards = opener(segment, files.stat(segment.uri).modified)
     top = min(top, len(stored["rows"]))
-    shards = [Shard(uri) for uri in segment.shards]
     places = np.split(stored["place_of_doc"], np.cumsum([len(shard) for shard in shards[:-1]], dtype=int))
-    scorers = [ShardScorer(program, shard) for shard in shards]
+    scorers = list(in_threads(partial(ShardScorer, program), shards))
 
     def search_some(queries: slice) -> pa.Table:
-        best = Best(queries.stop - queries.start, top)
+        best, chosen = Best(queries.stop - queries.start, top), Queries(program, queries)
         for scorer, place_of_doc in zip(scorers, places, strict=True):
-            scorer.collect(queries, place_of_doc, best)
+            scorer.collect(chosen, place_of_doc, best)
         counts, hits, scores = best.ranked()
         numbers = np.repeat(np.arange(queries.start, queries.stop, dtype=np.int32), counts)
         return pa.table(

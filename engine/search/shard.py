@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, fields
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -19,6 +19,23 @@ from engine.text.analysis import Analysis, Terms
 from engine.text.strings import as_strings, hashes_of, scramble
 from engine.text.words import Tokenised, tokenise
 from engine.work import Array
+
+
+class Postings(NamedTuple):
+    """Lists that are worked out for a query: each has documents in order, and a value for each."""
+
+    room: Array
+    """Where each list starts, with enough room before the next."""
+    spans: Array
+    """Where each list starts and ends."""
+    docs: Array
+    values: Array
+
+    @classmethod
+    def with_room(cls, sizes: Array) -> "Postings":
+        room = offsets_of(sizes)
+        spans = np.stack([room[:-1], room[:-1]], axis=1)
+        return cls(room, spans, np.empty(room[-1], np.uint16), np.empty(room[-1], np.float32))
 
 
 @dataclass(frozen=True)
@@ -38,6 +55,8 @@ class Field:
     position_offsets: Array
     positions: Array
     """Each term's places in `tokens`, in order."""
+    followers: Array
+    """Beside each position, the last byte of the next term's number. Phrases skip most uses by it."""
     lengths: Array
     """Each document's number of terms."""
 
@@ -187,7 +206,8 @@ def _invert(tokens: Array, offsets: Array, term_of_word: Array, term_count: int)
     _keep_terms(tokens, offsets, term_of_word, places, terms, lengths, occurrences)
     starts = offsets_of(occurrences)
     positions, (docs, counts) = np.empty(starts[-1], np.uint32), np.empty((2, starts[-1]), np.uint16)
-    _sort_by_term(places, terms[: starts[-1]], lengths, starts.astype(np.uint32), positions, docs)
+    followers = np.zeros(starts[-1] + 64, np.uint8)  # Read 64 at a time.
+    _sort_by_term(places, terms[: starts[-1]], lengths, starts.astype(np.uint32), positions, docs, followers)
     _count_runs(docs, starts, counts, posting_offsets := np.zeros_like(starts))
     return (
         posting_offsets,
@@ -195,6 +215,7 @@ def _invert(tokens: Array, offsets: Array, term_of_word: Array, term_count: int)
         counts[: posting_offsets[-1]],
         starts,
         positions,
+        followers,
         lengths,
     )
 
@@ -223,7 +244,13 @@ def _keep_terms(
 
 @kernel
 def _sort_by_term(
-    places: Array, terms: Array, lengths: Array, cursors: Array, positions: Array, docs: Array
+    places: Array,
+    terms: Array,
+    lengths: Array,
+    cursors: Array,
+    positions: Array,
+    docs: Array,
+    followers: Array,
 ) -> None:
     first = 0
     for doc, length in enumerate(lengths):
@@ -231,9 +258,11 @@ def _sort_by_term(
             soon = cursors[terms[min(item + 16, len(terms) - 1)]]
             prefetch(positions, soon)
             prefetch(docs, soon)
+            prefetch(followers, soon)
             target = cursors[terms[item]]
             cursors[terms[item]] += 1
             positions[target], docs[target] = places[item], doc
+            followers[target] = terms[min(item + 1, len(terms) - 1)] & 0xFF
         first += length
 
 

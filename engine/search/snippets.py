@@ -4,9 +4,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from engine.search.matching import words_matching
 from engine.search.program import GROUP, Program
-from engine.search.query import MUST_NOT, Everything, Pattern, Phrase, Spelling
+from engine.search.query import MUST_NOT, Everything, Pattern, Spelling
+from engine.search.word_sets import WordSets
 from engine.text.analysis import Analysis
 from engine.text.strings import as_strings, hashes_of, places_in
 from engine.text.words import tokenise, word_spans
@@ -28,9 +28,9 @@ def snippets(program: Program, analysis: Analysis, texts: Sequence[str]) -> list
         if isinstance(leaf, Everything) or leaf.field != "text":
             continue
         if isinstance(leaf, Pattern | Spelling):
-            asked[words_matching(tokenised.words, leaf)] = True
+            asked[WordSets([leaf]).words_in(tokenised.words)[0]] = True
         else:
-            wanted += leaf.terms if isinstance(leaf, Phrase) else [leaf.term]
+            wanted += leaf.terms
     places = places_in(terms.hashes, hashes_of(as_strings(wanted)))
     asked |= np.isin(terms.of_word, places[places >= 0])
     found = []
