@@ -8,7 +8,7 @@ import numba
 from llvmlite import ir
 from numba import types
 from numba.core.caching import FunctionCache
-from numba.core.runtime import rtsys
+from numba.core.runtime.nrt import rtsys
 from numba.extending import intrinsic
 
 

@@ -111,7 +111,7 @@ def _word_postings(
             for posting in range(np.uint64(posting_offsets[term]), np.uint64(posting_offsets[term + 1])):
                 doc, count = np.uint64(posting_docs[posting]), np.int64(posting_counts[posting])
                 if forms < words_per_term[term]:  # Only some forms are wanted, so each use is looked up.
-                    uses, count = range(use, use + count), 0
+                    uses, count = range(use, use + count), np.int64(0)
                     for place in uses:
                         prefetch(tokens, positions[min(place + 24, last_use)])
                         count += chosen[tokens[positions[place]]]

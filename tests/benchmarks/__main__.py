@@ -5,7 +5,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from tests.benchmarks import compare, factorise, index, ingest, scale, search, sweep
+from tests.benchmarks import compare, factorise, flow, index, ingest, scale, search, sweep, traffic
 from tests.benchmarks.harness import Bench
 from tests.support import DATA
 
@@ -16,10 +16,13 @@ BENCHMARKS = {
     "svd": factorise.rows,
     "nmf": factorise.nmf_rows,
     "sweep": sweep.rows,
+    "flow": flow.rows,
+    "start": flow.start_rows,
     "compare": compare.rows,
     "memory": scale.memory_rows,
     "millions": scale.millions_rows,
     "mllib": scale.mllib_rows,
+    "traffic": traffic.rows,
 }
 
 
@@ -28,7 +31,7 @@ def amount(value, unit):
 
 
 def line(row):
-    verdict = "met" if row.ratio >= row.target else "**missed**"
+    target = f"{row.target:.2g}×, {'met' if row.ratio >= row.target else '**missed**'}" if row.target else ""
     cells = [
         row.work,
         row.peer,
@@ -36,7 +39,7 @@ def line(row):
         amount(row.ours, row.unit),
         f"{row.ratio:.2f}×",
     ]
-    return f"| {' | '.join([*cells, f'{row.target:.2g}×, {verdict}', row.note])} |"
+    return f"| {' | '.join([*cells, target, row.note])} |"
 
 
 def main():

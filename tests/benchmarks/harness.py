@@ -94,7 +94,11 @@ class Bench:
         """Run a function in a new process. What it returns is the run's `value`."""
         arguments = [os.fspath(item) if isinstance(item, Path) else item for item in arguments]
         call = f"module.{function.__name__}(*{arguments!r})"
-        return self.python("-c", f"import json, {function.__module__} as module; print(json.dumps({call}, default=float))", patience=patience)
+        return self.python(
+            "-c",
+            f"import json, {function.__module__} as module; print(json.dumps({call}, default=float))",
+            patience=patience,
+        )
 
 
 def timed(work, repeats=1):

@@ -88,5 +88,7 @@ def mllib(corpus):
 def mllib_rows(bench):
     ours = _build(bench, LEADS).seconds
     peer = bench.call(mllib, LEADS, patience=20 * ours + _SPARK_START_SECONDS)
-    seconds, note = (peer.value, "") if peer.output else (20 * ours, "MLlib was stopped unfinished, so this is a floor")
+    seconds, note = (
+        (peer.value, "") if peer.output else (20 * ours, "MLlib was stopped unfinished, so this is a floor")
+    )
     yield Row("The leads to a space", "Spark MLlib", seconds, ours, 10, note=note)

@@ -97,10 +97,6 @@ def tantivy_search(folder, kinds):
 def rows(bench):
     kinds = ["Boolean", "prefix", "phrase"]
     any_of, *others = bench.call(ours, ["OR", *kinds]).value
-    cold = sorted(
-        bench.wikisem("search", LEADS, f"{word} AND histor*").seconds for word in ("river", "music", "war")
-    )
-    yield Row("One search from a cold command", "limit", 1, cold[1])
     yield Row("1,000 OR queries", "bm25s with numba", bench.call(bm25s_numba).value, any_of, 2)
     bench.call(tantivy_index, folder := bench.new_path())
     for kind, theirs, seconds in zip(
