@@ -1,14 +1,12 @@
 """wikisem's commands as Python functions, with the same names and settings as on the command line.
 
->>> import jobs
->>> space = jobs.build("corpus", model="lsa", dims=100, out="space")
->>> scores = jobs.score(space, ["a cat", "a kitten", "a tax"], out="scores.parquet")
+Users import them from `wikisem`.
 """
 
 from collections.abc import Callable
 from typing import Any
 
-from jobs.commands import COMMANDS, function_of
+from jobs.commands import COMMANDS
 
 __all__ = list(COMMANDS)
 
@@ -16,6 +14,8 @@ __all__ = list(COMMANDS)
 def __getattr__(name: str) -> Callable[..., Any]:
     if name not in COMMANDS:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    from jobs.functions import function_of
+
     return function_of(name)
 
 

@@ -1,12 +1,13 @@
 """The commands. Each has settings in `jobs.settings` and a module in `jobs.steps`, both under its name."""
 
-from collections.abc import Callable
-from functools import cache
+import inspect
 from importlib import import_module
 from types import ModuleType
-from typing import TYPE_CHECKING, Any, get_origin
+from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from pydantic.fields import FieldInfo
+
     from jobs.settings.common import Settings
 
 COMMANDS = {
@@ -19,7 +20,14 @@ COMMANDS = {
     "keywords": "Find texts' keywords, or turn people's rankings into keyness",
     "build": "Build a semantic space from corpora",
     "score": "Score how similar texts are",
+    "compare": "Score texts with the best model there is, with nothing to tune",
     "evaluate": "Compare scores with people's ratings",
+    "embed": "Give each document its vector in a space",
+    "neighbours": "Find the documents or words nearest to a text",
+    "clusters": "Sort documents into groups, each named by its terms",
+    "export": "Write word2vec vectors, or a term matrix as Matrix Market",
+    "init": "Write a job file to start from",
+    "completion": "Print a script that completes these commands in bash or zsh",
     "restore": "Make an earlier version of a job current again",
     "info": "Describe a corpus, a space, scores or a job's folder",
 }
@@ -28,6 +36,13 @@ COMMANDS = {
 def settings_of(command: str) -> type["Settings"]:
     settings: type[Settings] = getattr(import_module(f"jobs.settings.{command}"), command.title())
     return settings
+
+
+def fields_of(settings: type["Settings"]) -> dict[str, "FieldInfo"]:
+    """Those given by position come first, and then a class's own before the ones that it inherits."""
+    declared = (name for base in settings.__mro__ for name in inspect.get_annotations(base))
+    fields = settings.model_fields
+    return {name: fields[name] for name in [*settings.positional, *declared] if name in fields}
 
 
 def step_of(command: str) -> ModuleType:
@@ -41,26 +56,3 @@ def execute(command: str, values: dict[str, Any]) -> Any:
 
     with Runners(settings) as runners:
         return step_of(command).run(settings, runners)
-
-
-@cache
-def function_of(command: str) -> Callable[..., Any]:
-    """A command as a function whose arguments are its settings."""
-    settings = settings_of(command)
-
-    def function(*arguments: Any, **values: Any) -> Any:
-        takes_many = any(
-            get_origin(settings.model_fields[name].annotation) is list for name in settings.positional
-        )
-        if takes_many and len(arguments) > 1:
-            arguments = (list(arguments),)
-        if len(arguments) > len(settings.positional):
-            raise TypeError(
-                f"{command}() takes only {' and '.join(settings.positional) or 'nothing'} by position"
-            )
-        return execute(command, dict(zip(settings.positional, arguments, strict=False)) | values)
-
-    described = (f"{name}: {field.description}" for name, field in settings.model_fields.items())
-    function.__name__ = function.__qualname__ = command
-    function.__doc__ = "\n".join([f"{COMMANDS[command]}.\n", *described])
-    return function

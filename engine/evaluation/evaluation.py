@@ -1,12 +1,15 @@
 """The evaluation of a study: every figure, as plain values."""
 
 import logging
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 import numpy as np
+import pyarrow as pa
 
 from engine.errors import UserError, did_you_mean, some_of
 from engine.evaluation import comparisons, misjudged
+from engine.evaluation.exports import tidy_table
 from engine.evaluation.misjudged import Misjudged
 from engine.evaluation.options import EvaluationOptions
 from engine.evaluation.raters import agreement
@@ -21,6 +24,7 @@ from engine.evaluation.statistics import (
     records,
 )
 from engine.evaluation.study import Study
+from engine.store.tabular import Tabular
 
 VERSION = 1
 _MOST_SHOWN_IN_FULL = 20
@@ -30,7 +34,7 @@ log = logging.getLogger("wikisem")
 
 
 @dataclass(frozen=True)
-class Evaluation:
+class Evaluation(Tabular):
     """See docs/evaluation.md for the keys. A figure that cannot be computed is NaN."""
 
     models: list[Record]
@@ -51,6 +55,12 @@ class Evaluation:
 
     def model(self, label: str) -> Record:
         return next(row for row in self.models if row["model"] == label)
+
+    def tables(self) -> Iterator[pa.Table]:
+        yield tidy_table(self.models)
+
+    def caption(self) -> str:
+        return f"{len(self.models):,} models"
 
     def _repr_html_(self) -> str:
         from engine.evaluation.markup import notebook_view

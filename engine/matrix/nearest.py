@@ -55,13 +55,16 @@ def _push(heaps: Array, floor_bits: Array, text: int, bits: np.uint32, place: in
     if key <= heaps[text, 0]:
         return
     hole, size = 0, heaps.shape[1]
-    while (child := 2 * hole + 1) < size:
-        child += child + 1 < size and heaps[text, child + 1] < heaps[text, child]
+    while 2 * hole + 1 < size:
+        left, right = 2 * hole + 1, min(2 * hole + 2, size - 1)
+        child = right if heaps[text, right] < heaps[text, left] else left
         if key <= heaps[text, child]:
             break
-        heaps[text, hole], hole = heaps[text, child], child
+        heaps[text, hole] = heaps[text, child]
+        hole = child
     heaps[text, hole] = key
-    if least := heaps[text, 0] >> _HALF:
+    least = heaps[text, 0] >> _HALF
+    if least:
         floor_bits[text] = least ^ (_SIGN if least & _SIGN else _LOW_HALF)
 
 

@@ -22,7 +22,7 @@ def vector_model(name: str) -> VectorModel:
     if not isinstance(model := model_named(name), VectorModel):
         others = [other for other in MODELS if isinstance(model_named(other), VectorModel)]
         raise UserError(
-            f"A {name} space has no vectors of a fixed length. Build one with --model {', '.join(others)}. "
+            f"A space of {name} has no vectors. These models have: {', '.join(others)}. "
             "`wikisem score --top` finds the nearest texts with any model."
         )
     return model

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass
 from functools import partial
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -138,8 +139,7 @@ class Grid:
         if len(self.texts) * dimensions <= _NUMBERS_IN_MEMORY:
             return np.concatenate([first, *embedded]).__getitem__, dimensions
         file = stack.enter_context(tempfile.TemporaryFile())  # noqa: SIM115
-        file.write(first)
-        file.writelines(embedded)
+        file.writelines(vectors.data for vectors in chain([first], embedded))
         file.flush()
 
         def mapped(span: slice) -> Array:

@@ -125,7 +125,7 @@ def read_sheet(uri: str, types: Mapping[str, str]) -> Iterator[pa.Table]:
         from python_calamine import CalamineWorkbook
 
         book = CalamineWorkbook.from_filelike(io.BytesIO(files.read_bytes(uri)))
-        _, *lines = book.get_sheet_by_index(0).to_python()
+        _, *lines = book.get_sheet_by_index(0, load_merged_cells=False).to_python()
         cells = ([None if line[at] == "" else line[at] for line in lines] for at in range(len(schema)))
         yield pa.table(list(map(pa.array, cells)), schema.names).cast(schema)
         return
@@ -135,7 +135,7 @@ def read_sheet(uri: str, types: Mapping[str, str]) -> Iterator[pa.Table]:
         for batch in csv.open_csv(
             file,
             csv.ReadOptions(column_names=schema.names, skip_rows_after_names=1, block_size=16 << 20),
-            csv.ParseOptions(_SEPARATORS[suffix_of(uri)], newlines_in_values=True),
+            csv.ParseOptions(delimiter=_SEPARATORS[suffix_of(uri)], newlines_in_values=True),
             csv.ConvertOptions(column_types=schema),
         ):
             yield pa.table(list(map(_as_typed, batch.columns)), schema=schema)

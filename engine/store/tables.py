@@ -64,6 +64,12 @@ class Unsaved(Tabular):
         return self._table.to_pylist()
 
 
+def names_a_file(uri: str) -> bool:
+    """Whether a path's suffix is that of some kind of table, where a folder would do too."""
+    suffix = suffix_of(uri)
+    return suffix in (".parquet", *SHEETS) or bool(_OTHER_FORMATS.fullmatch(suffix))
+
+
 def _manifest_beside(uri: str) -> str:
     return f"{files.parent_of(uri)}/.{files.name_of(uri)}.wikisem"
 

@@ -1,4 +1,5 @@
 from collections import defaultdict
+from collections.abc import Iterator
 from dataclasses import dataclass
 from statistics import fmean
 from typing import Any
@@ -12,6 +13,7 @@ from engine.store.inputs.texts import Texts, read_texts
 from engine.store.manifest import fingerprint
 from engine.store.output import Output
 from engine.store.scores import produce_table
+from engine.store.tabular import Tabular
 from engine.text import keyness
 from engine.text.analysis import Analysis
 from engine.text.keywords import Keywords as KeywordList
@@ -26,12 +28,18 @@ SCHEMA = pa.schema({"doc": pa.string(), "rank": pa.int32(), "keyword": pa.string
 
 
 @dataclass(frozen=True)
-class Found:
+class Found(Tabular):
     keywords: list[dict[str, Any]]
     """doc, rank, keyword and keyness."""
     agreement: float | None
     """For people's rankings: the mean Jaccard coefficient between two people's keywords for a text."""
     uri: str | None
+
+    def tables(self) -> Iterator[pa.Table]:
+        yield pa.Table.from_pylist(self.keywords, SCHEMA)
+
+    def caption(self) -> str:
+        return f"{len(self.keywords):,} keywords"
 
 
 def run(settings: Keywords, runners: Runners) -> Found:

@@ -6,6 +6,7 @@ from engine.search.program import compile_queries
 from engine.search.ranking import Ranking
 from engine.search.searcher import run_program
 from engine.search.snippets import snippets
+from engine.store.tabular import Records
 from jobs.runners import Runners
 from jobs.settings.search import Search
 from jobs.steps.index import open_index
@@ -16,7 +17,7 @@ MOST_SNIPPETS = 100
 log = logging.getLogger("wikisem")
 
 
-def run(settings: Search, runners: Runners) -> list[dict[str, Any]]:
+def run(settings: Search, runners: Runners) -> Records:
     """The hits, best first: id, title, score and, for the first hundred, a snippet."""
     index = open_index(settings.corpus, settings, runners)
     program = compile_queries(index, [settings.query], Ranking(**settings.chosen(Ranking)), runners.text)
@@ -25,7 +26,7 @@ def run(settings: Search, runners: Runners) -> list[dict[str, Any]]:
     elif settings.explain:
         log.info("Read as: %s", printable(reading(program)))
     found = run_program(index, program, settings.top, runners.text, ["id", "title", "row"])
-    hits: list[dict[str, Any]] = found.select(["id", "title", "score"]).to_pylist()
+    hits = Records(found.select(["id", "title", "score"]).to_pylist())
     rows = found["row"].to_numpy()
     for hit, snippet in zip(
         hits, snippets(program, index.analysis, index.texts_at(rows[:MOST_SNIPPETS])), strict=False

@@ -1,0 +1,16 @@
+from pydantic import Field, NonNegativeInt, PositiveInt
+
+from jobs.settings.embed import InSpace
+
+
+class Clusters(InSpace):
+    """Example: wikisem clusters space corpus --groups 5 --out groups.csv"""
+
+    groups: int = Field(20, ge=2, le=1000)
+    """How many groups to make."""
+    sample: PositiveInt = 100_000
+    """The groups are found and named among at most this many documents. Then every document joins one."""
+    name_terms: int = Field(5, ge=1, le=100)
+    """How many terms make a group's name."""
+    seed: NonNegativeInt = 0
+    """The seed of the sample, and of the groups' first centres."""

@@ -1,0 +1,131 @@
+import logging
+from collections.abc import Iterator
+from functools import partial
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+from threadpoolctl import threadpool_limits
+
+from engine.errors import UserError
+from engine.models import building
+from engine.models.embedding import Embedder
+from engine.models.groups import names_of, nearest_centres
+from engine.models.pairs import unit_rows
+from engine.store.arrays import offsets_of
+from engine.store.documents import Documents, Part, batches_of, rows_in
+from engine.store.manifest import fingerprint
+from engine.store.output import Output, Result
+from engine.store.scores import with_nulls
+from engine.store.space import find_space, open_space
+from engine.store.tables import Unsaved, deliver_table
+from engine.threads import slices, thread_budget
+from engine.work import Array, Runner, in_waves
+from jobs.runners import Runners
+from jobs.settings.clusters import Clusters
+from jobs.terminal import print_result, print_table, progress
+
+_COLUMNS = {"group": pa.int32(), "name": pa.string(), "score": pa.float64()}
+_ROWS_PER_CHUNK, _MOST_ITERATIONS, _TOLERANCE = 16_384, 50, 1e-4
+_PARTS_AT_ONCE = 64
+
+log = logging.getLogger("wikisem")
+
+
+def run(settings: Clusters, runners: Runners) -> Result | Unsaved:
+    embedder = Embedder(open_space(stored := find_space(settings.space)))
+    documents = Documents.open(settings.texts, settings.id_column, settings.text_column)
+    schema = pa.schema(documents.labels | _COLUMNS)
+    groups: list[dict[str, Any]] = []  # Filled as the table is made, in time for the manifest.
+
+    def tables() -> Iterator[pa.Table]:
+        centres, names = _find_groups(embedder, documents, settings, runners.matrix)
+        work, sizes = partial(_assign, embedder, centres, names, schema), np.zeros(len(names) + 1, int)
+        with progress("Grouping", len(documents)) as report:
+            for table in in_waves(runners.matrix, work, documents.parts, _PARTS_AT_ONCE):
+                yield table
+                sizes += np.bincount(table["group"].fill_null(0).to_numpy(), minlength=len(sizes))
+                report(int(sizes.sum()))
+        if sizes[0]:
+            log.warning("%s texts have no word that the space knows, and so no group.", f"{sizes[0]:,}")
+        groups.extend(
+            {"group": n, "documents": int(sizes[n]), "name": name} for n, name in enumerate(names, 1)
+        )
+
+    own = settings.groups, settings.sample, settings.name_terms, settings.seed
+    key = fingerprint("clusters", building.VERSION, stored.manifest.fingerprint, documents.identity, own)
+    output = Output(settings.out or "", "clusters", key, settings.resolved(), settings.overwrite)
+    return deliver_table(output, schema, tables, {"groups": groups}, len(documents))
+
+
+def _find_groups(
+    embedder: Embedder, documents: Documents, settings: Clusters, runner: Runner
+) -> tuple[Array, list[str]]:
+    """The groups' centres and names, the largest first."""
+    size = min(settings.sample, len(documents))
+    rows = np.sort(np.random.default_rng(settings.seed).choice(len(documents), size, replace=False))
+    firsts = offsets_of(np.array(list(map(rows_in, documents.parts))))
+    pieces = zip(documents.parts, np.split(rows, np.searchsorted(rows, firsts[1:-1])), firsts, strict=False)
+    tasks = [(part, some - first) for part, some, first in pieces if len(some)]
+    texts, vectors = zip(*runner.map(partial(_sample, embedder), tasks, "Sampling"), strict=True)
+    sample = np.concatenate(vectors)
+    if len(sample) < settings.groups:
+        raise UserError(
+            f"{len(sample):,} texts with known words cannot make that many groups. Use fewer --groups."
+        )
+    centres = _k_means(sample, settings.groups, settings.seed)
+    members, _ = nearest_centres(sample, centres)
+    sizes = np.bincount(members, minlength=len(centres))
+    order = np.argsort(-sizes, kind="stable")
+    if (found := np.count_nonzero(sizes)) < settings.groups:
+        log.warning("The texts are so alike that they make %d groups, and not %d.", found, settings.groups)
+    names = names_of(embedder.space, pa.chunked_array(texts), np.argsort(order)[members], settings.name_terms)
+    return centres[order[:found]], names
+
+
+def _sample(embedder: Embedder, task: tuple[Part, Array]) -> tuple[pa.Array, Array]:
+    """The texts at some rows of a part, and their unit vectors, but for those with no known word."""
+    part, rows = task
+    texts: list[str] = []
+    for batch in batches_of(part):
+        texts += batch["text"].take(rows[(rows >= 0) & (rows < len(batch))]).to_pylist()
+        rows = rows - len(batch)
+    vectors = np.concatenate([embedder(texts[span]) for span in slices(len(texts), _ROWS_PER_CHUNK)])
+    is_known = ~np.isnan(vectors[:, 0])
+    return pa.array(texts, pa.large_string()).filter(is_known), unit_rows(vectors[is_known])
+
+
+def _k_means(vectors: Array, groups: int, seed: int) -> Array:
+    """On this machine's threads: the sample is small, and each iteration would wait for a network."""
+    import dask
+    import dask.array
+    from dask_ml.cluster import KMeans
+    from sklearn.cluster import kmeans_plusplus
+
+    chunks = dask.array.from_array(vectors, (_ROWS_PER_CHUNK, -1), name=False)
+    # dask-ml's own k-means++ calls a private function of scikit-learn's that has since changed.
+    start, _ = kmeans_plusplus(vectors, groups, random_state=seed % 2**32)
+    model = KMeans(groups, init=start, max_iter=_MOST_ITERATIONS, tol=_TOLERANCE)
+    with dask.config.set(scheduler="threads", num_workers=thread_budget()), threadpool_limits(1):
+        centres: Array = model.fit(chunks).cluster_centers_
+    return centres[centres.any(axis=1)]  # dask-ml leaves the centre of an empty group at zero.
+
+
+def _assign(embedder: Embedder, centres: Array, names: list[str], schema: pa.Schema, part: Part) -> pa.Table:
+    tables = []
+    for batch in batches_of(part):
+        members, cosines = nearest_centres(embedder(batch["text"].to_pylist()), centres)
+        places, numbers = (pa.array(members + first, mask=members < 0) for first in (0, 1))
+        labels = batch.select(schema.names[: -len(_COLUMNS)]).columns
+        tables.append(
+            pa.table([*labels, numbers, pa.array(names).take(places), with_nulls(cosines)], schema=schema)
+        )
+    return pa.concat_tables(tables)
+
+
+def show(result: Result | Unsaved) -> None:
+    print_table(result.manifest.details["groups"])
+    if isinstance(result, Result):
+        print_result(result)
+    else:
+        log.info("Save each document's group with --out.")

@@ -1,0 +1,87 @@
+import logging
+from collections.abc import Iterator
+from functools import partial
+
+import numpy as np
+import pyarrow as pa
+
+from engine.errors import some_of
+from engine.models import building
+from engine.models.embedding import Embedder
+from engine.store.corpus import part_name
+from engine.store.documents import Documents, Part, batches_of
+from engine.store.manifest import fingerprint
+from engine.store.output import Draft, Output, Result
+from engine.store.parquet import parquet_writer
+from engine.store.space import find_space, open_space
+from engine.store.staging import Staging, Summary
+from engine.store.tables import Unsaved, deliver_table, names_a_file
+from engine.store.vectors import vector_column
+from engine.work import in_waves
+from jobs.runners import Runners
+from jobs.settings.embed import Embed
+from jobs.showing import print_delivered
+from jobs.terminal import progress
+
+KIND = "embedding"
+BATCHES_AT_ONCE = 8
+_IDS_NAMED = 5
+
+log = logging.getLogger("wikisem")
+show = print_delivered
+
+
+def run(settings: Embed, runners: Runners) -> Result | Unsaved:
+    embedder = Embedder(open_space(stored := find_space(settings.space)))
+    documents = Documents.open(settings.texts, settings.id_column, settings.text_column)
+    schema = pa.schema(documents.labels | {"vector": pa.list_(pa.float32(), embedder.dimensions)})
+    key = fingerprint(KIND, building.VERSION, stored.manifest.fingerprint, documents.identity)
+    output = Output(settings.out or "", KIND, key, settings.resolved(), settings.overwrite)
+    details = {"space": stored.uri, "space_fingerprint": stored.manifest.fingerprint}
+
+    def tables() -> Iterator[pa.Table]:
+        empty: list[str] = []
+        work, done = partial(_embed, embedder, schema), 0
+        with progress("Embedding", len(documents)) as report:
+            for table, ids in in_waves(runners.matrix, work, documents.batches(), BATCHES_AT_ONCE):
+                yield table
+                empty += ids
+                report(done := done + len(table))
+        _warn_of_empty(len(empty), empty)
+
+    def parts(staging: Staging) -> Draft:
+        written = staging.run(runners.matrix, partial(_write, embedder, schema), documents.parts, "Embedding")
+        empty = sum(summary["empty"] for summary in written)
+        _warn_of_empty(empty, [name for summary in written for name in summary["first_empty"]])
+        counts = {"documents": len(documents), "dimensions": embedder.dimensions, "without_vector": empty}
+        return Draft({part_name(place): each["file"] for place, each in enumerate(written)}, counts, details)
+
+    if settings.out and not names_a_file(output.uri):
+        return output.produce(parts)
+    return deliver_table(output, schema, tables, details, len(documents))
+
+
+def _embed(embedder: Embedder, schema: pa.Schema, batch: pa.Table) -> tuple[pa.Table, list[str]]:
+    """Also gives the ids of the texts that have no known word."""
+    vectors = embedder(batch["text"].to_pylist())
+    table = batch.append_column("vector", vector_column(vectors)).select(schema.names)
+    return table.cast(schema), batch["id"].filter(np.isnan(vectors[:, 0])).to_pylist()
+
+
+def _write(embedder: Embedder, schema: pa.Schema, part: Part, path: str) -> Summary:
+    empty: list[str] = []
+    with parquet_writer(path, schema) as writer:
+        for batch in batches_of(part):
+            table, ids = _embed(embedder, schema, batch)
+            writer.write_table(table)
+            empty += ids
+    return {"file": path, "empty": len(empty), "first_empty": empty[:_IDS_NAMED]}
+
+
+def _warn_of_empty(count: int, first: list[str]) -> None:
+    if count:
+        log.warning(
+            "%s texts have no word that the space knows, and so a vector of NaN. The first: %s.",
+            f"{count:,}",
+            some_of(first[:_IDS_NAMED]),
+        )

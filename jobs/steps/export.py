@@ -1,0 +1,74 @@
+from dataclasses import replace
+from functools import partial
+
+import pyarrow as pa
+
+from engine.errors import UserError
+from engine.matrix.sparse import Sparse
+from engine.models import building
+from engine.models.embedding import vector_model
+from engine.models.space import Space
+from engine.store.documents import Documents
+from engine.store.interchange import write_matrix_market, write_word2vec
+from engine.store.manifest import fingerprint
+from engine.store.output import Output, Result
+from engine.store.sheets import suffix_of
+from engine.store.space import find_space, open_space
+from engine.store.tables import finished_file, produce_file, produce_table
+from engine.work import in_waves
+from jobs.runners import Runners
+from jobs.settings.export import Export
+from jobs.steps.embed import BATCHES_AT_ONCE
+from jobs.terminal import print_result
+
+_WORD2VEC, _MATRIX_MARKET = (".txt", ".vec", ".bin"), ".mtx"
+
+show = print_result
+
+
+def run(settings: Export, runners: Runners) -> Result:
+    suffix = suffix_of(settings.out)
+    if suffix not in (*_WORD2VEC, _MATRIX_MARKET):
+        raise UserError(f"End --out in {', '.join(_WORD2VEC)} for vectors, or in .mtx for a term matrix.")
+    if (settings.texts is not None) != (suffix == _MATRIX_MARKET):
+        raise UserError(
+            "A term matrix has a row for each text: `wikisem export SPACE CORPUS --out matrix.mtx`. "
+            "Vectors need no texts: `wikisem export SPACE --out words.txt`."
+        )
+    space = open_space(stored := find_space(settings.space))
+    if space.terms is None:
+        raise UserError(f"A space of {space.recipe.model} has no terms of its own. Export one of lsa.")
+    key = fingerprint(
+        "export", building.VERSION, stored.manifest.fingerprint, settings.counts, settings.stems
+    )
+    output = Output(settings.out, "export", key, settings.resolved(), settings.overwrite)
+    if suffix == _MATRIX_MARKET:
+        return _matrix(space, output, settings, runners)
+    vector_model(space.recipe.model)
+    assert space.vectors is not None
+    words = space.column("term" if settings.stems else "word").to_pylist()
+    write = partial(write_word2vec, words=words, vectors=space.vectors, binary=suffix == ".bin")
+    return produce_file(output, write, {})
+
+
+def _matrix(space: Space, output: Output, settings: Export, runners: Runners) -> Result:
+    """Matrix Market has no names, so those of the rows and columns go beside it."""
+    documents = Documents.open(settings.texts, settings.id_column, settings.text_column)
+    output = replace(output, fingerprint=fingerprint(output.fingerprint, documents.identity))
+    stem, terms = output.uri[: -len(_MATRIX_MARKET)], space.terms
+    assert terms is not None
+    rows, columns = (replace(output, path=f"{stem}.{name}.csv") for name in ("documents", "terms"))
+    for each in (output, rows, columns):
+        finished_file(each)
+    labels = pa.schema(documents.labels)
+    produce_table(rows, labels, lambda: (batch.select(labels.names) for batch in documents.batches()), {})
+    produce_table(columns, terms.schema, lambda: [terms], {})
+    blocks = in_waves(
+        runners.matrix, partial(_block, space, settings.counts), documents.batches(), BATCHES_AT_ONCE
+    )
+    return produce_file(output, partial(write_matrix_market, blocks=blocks, width=len(terms)), {})
+
+
+def _block(space: Space, as_counts: bool, batch: pa.Table) -> Sparse:
+    counts = space.counts(batch["text"])
+    return counts if as_counts else replace(space.weighting, normalise=space.recipe.normalise).apply(counts)

@@ -1,0 +1,66 @@
+import pyarrow as pa
+
+from engine.errors import UserError
+from engine.models.neighbours import nearest_documents, nearest_words, vector_of_id, vector_of_text
+from engine.models.space import Space
+from engine.store import files
+from engine.store.manifest import fingerprint, follow_current
+from engine.store.output import Output, Result, finished_manifest
+from engine.store.space import find_space, open_space
+from engine.store.tables import Unsaved, deliver_table, parquet_files_of, table_manifest
+from jobs.runners import Runners
+from jobs.settings.neighbours import Neighbours
+from jobs.showing import print_delivered
+from jobs.steps.embed import KIND as EMBEDDING
+
+show = print_delivered
+
+
+def run(settings: Neighbours, runners: Runners) -> Result | Unsaved:
+    among = _find(settings.among)
+    table = (
+        _documents(among, settings, runners) if among.manifest.kind == EMBEDDING else _words(among, settings)
+    )
+    key = fingerprint("neighbours", among.manifest.fingerprint, settings.text, settings.id, settings.top)
+    output = Output(settings.out or "", "neighbours", key, settings.resolved(), settings.overwrite)
+    return deliver_table(output, table.schema.remove_metadata(), lambda: [table], {})
+
+
+def _find(path: str) -> Result:
+    uri = follow_current(path, "space")
+    manifest = finished_manifest(uri) if files.is_folder(uri) else table_manifest(files.stat(uri).uri)
+    if manifest is None or manifest.kind not in ("space", EMBEDDING):
+        raise UserError(
+            f"{uri} is neither a space nor embedded documents. "
+            f"First run `wikisem embed SPACE {path} --out vectors`, and then give vectors."
+        )
+    return Result(uri, manifest)
+
+
+def _words(space: Result, settings: Neighbours) -> pa.Table:
+    if settings.text is None:
+        raise UserError("A space holds words, not documents. For --id, give what `wikisem embed` wrote.")
+    return nearest_words(open_space(space), settings.text, settings.top)
+
+
+def _documents(embedded: Result, settings: Neighbours, runners: Runners) -> pa.Table:
+    if not (uris := parquet_files_of(embedded)):
+        raise UserError(f"{embedded.uri} is a sheet. Embed the texts again, to a folder or a .parquet file.")
+    space = _space_of(embedded, settings.space)
+    vector = (
+        vector_of_text(space, str(settings.text)) if settings.id is None else vector_of_id(uris, settings.id)
+    )
+    return nearest_documents(space, uris, vector, settings.top, runners.matrix, settings.id)
+
+
+def _space_of(embedded: Result, path: str | None) -> Space:
+    details = embedded.manifest.details
+    if path is None and not files.is_folder(details["space"]):
+        raise UserError(f"The documents' space is no longer at {details['space']}. Give it with --space.")
+    stored = find_space(path or details["space"])
+    if stored.manifest.fingerprint != details["space_fingerprint"]:
+        raise UserError(
+            f"{stored.uri} is not the space that the documents were embedded in. "
+            "Embed them again, or give that space with --space."
+        )
+    return open_space(stored)
