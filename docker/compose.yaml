@@ -1,5 +1,5 @@
 # Spark, Dask and S3 on one machine, for trying a job. Spark and Dask run any code that is sent to them,
-# so only their status pages and S3 are published, and only to localhost.
+# so only Spark's status page and S3 are published, and only to localhost.
 #
 #   export AWS_ACCESS_KEY_ID=wikisem AWS_SECRET_ACCESS_KEY=$(openssl rand -hex 16)
 #   docker compose -f docker/compose.yaml up --build --detach
@@ -57,8 +57,7 @@ services:
 
   dask:
     <<: *wikisem
-    command: dask scheduler --port 8786 --dashboard-address :8787
-    ports: [127.0.0.1:8787:8787]
+    command: dask scheduler --port 8786 --no-dashboard
 
   dask-worker:
     <<: *wikisem
@@ -73,3 +72,6 @@ services:
       wikisem run cluster --set inputs.sources=simplewiki --out s3://wikisem/simplewiki
       --cache s3://wikisem/cache --spark spark://spark:7077 --dask tcp://dask:8786
     depends_on: [s3, spark-worker, dask-worker]
+
+volumes:
+  s3:

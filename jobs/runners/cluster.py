@@ -87,7 +87,7 @@ def no_worker(cluster: str) -> OSError:
 def not_installed(cluster: str, problem: object) -> UserError:
     return UserError(
         f"{cluster} cannot run wikisem: {problem}. "
-        f"Install wikisem {engine.__version__} on each of its machines, for Python {_versions()['Python']}."
+        f"Install wikisem {engine.__version__} on every machine of the cluster, for Python {_versions()['Python']}."
     )
 
 

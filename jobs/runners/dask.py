@@ -1,12 +1,13 @@
 """Runs work on a Dask cluster."""
 
+import errno
 import logging
 import os
 import pickle
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import CancelledError
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from functools import cached_property, partial
 from typing import Any
 
@@ -27,12 +28,24 @@ from jobs.runners.cluster import (
 from jobs.terminal import progress
 
 _RETRIES = 2
+_GONE = "Dask's scheduler has gone. Start it, and run the same command to resume."
 
 log = logging.getLogger("wikisem")
 
 
 class _LostError(OSError):
     """The scheduler has given a task up."""
+
+
+@contextmanager
+def _needing_the_scheduler() -> Iterator[None]:
+    from distributed.client import ClosedClientError
+    from distributed.comm import CommClosedError
+
+    try:
+        yield
+    except (ClosedClientError, CommClosedError) as error:
+        raise OSError(_GONE) from error
 
 
 class DaskRunner(ClusterRunner):
@@ -70,16 +83,22 @@ class DaskRunner(ClusterRunner):
             if time.monotonic() > deadline:
                 raise no_worker("Dask")
             time.sleep(0.2)
-        raise OSError("Dask's scheduler has gone. Start it, and run the same command to resume.")
+        raise OSError(_GONE)
 
+    @_needing_the_scheduler()
     def _on_workers(self, task: Callable[[], None]) -> None:
         self._workers()
-        for outcome in self.client.run(task, on_error="return").values():
-            if isinstance(outcome, ImportError):
-                raise not_installed("Dask", outcome)
-            if isinstance(outcome, UserError):  # A worker that has just died is no reason to stop.
-                raise outcome
+        for error in filter(None, self.client.run(task, on_error="return").values()):
+            if not isinstance(error, OSError | UserError):
+                raise not_installed("A Dask worker", error)
+            if isinstance(error, UserError) or error.errno == errno.EIO:  # Others are of a worker that died.
+                raise error
+        try:
+            self._gather([self._submit(task)], lambda done: None)
+        except RuntimeError as error:
+            raise not_installed("Dask's scheduler", "it could not read a task") from error
 
+    @_needing_the_scheduler()
     def _map(self, work: Sealed, parts: Sequence[bytes], label: str) -> list[Any]:
         # Sent once, and as a task, which the scheduler can run again if the worker that holds it dies.
         sent = self._submit(partial(tuple, work))
@@ -87,6 +106,7 @@ class DaskRunner(ClusterRunner):
         with progress(label, len(parts)) as report:
             return self._gather(futures, report)
 
+    @_needing_the_scheduler()
     def sum(
         self, work: Callable[[Sequence[Part], Array], Array], parts: Sequence[Part], shared: Array
     ) -> Array:

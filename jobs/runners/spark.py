@@ -36,6 +36,7 @@ _ON_THIS_MACHINE: dict[str, Any] = {
     "spark.driver.bindAddress": "127.0.0.1",
     "spark.ui.enabled": "false",
 }
+_SECONDS_TO_CANCEL = 10
 _ONE_SERVER = re.compile(r"(?:spark|sc)://\[?([^,/\]]+)\]?:(\d+)(?:/.*)?")
 # Spark hands back only the text of a task's error, so the errors that have an exit status travel in it.
 _CARRIED = (UserError, BusyError, FileNotFoundError, PermissionError, MemoryError, OSError)
@@ -124,8 +125,10 @@ class SparkRunner(ClusterRunner):
                     _quietly(lambda: report(self._finished_tasks()))
                 outcomes = collecting.result().sort_by("number")["outcome"]
         finally:
-            if not collecting.done():
-                _quietly(partial(session.interruptTag, tag))
+            for _ in range(_SECONDS_TO_CANCEL):  # Again and again, since the job may not have begun yet.
+                if not collecting.done():
+                    _quietly(partial(session.interruptTag, tag))
+                    wait([collecting], timeout=1)
         return [pickle.loads(outcome) for outcome in outcomes.to_pylist()]
 
     def _finished_tasks(self) -> int:

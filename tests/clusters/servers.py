@@ -134,7 +134,6 @@ class Spark:
             "spark.connect.grpc.binding.address": HOST,
             "spark.master.rest.enabled": "false",
             "spark.ui.enabled": "false",
-            "spark.scheduler.minRegisteredResourcesRatio": 1,
         }
         (conf := site.root / "spark").mkdir()
         (conf / "spark-defaults.conf").write_text("".join(f"{k} {v}\n" for k, v in settings.items()))
