@@ -46,7 +46,7 @@ def word_postings(field: Field, words: Array, offsets: Array) -> Postings:
     )
     found = Postings.with_room(np.minimum(np.diff(uses[offsets]), len(field.lengths)))
     postings = field.posting_offsets, field.posting_docs, field.posting_counts
-    text = field.positions, field.position_offsets, field.tokens
+    text = field.positions, field.position_offsets, field.tokens, field.token_offsets
     _word_postings(
         words,
         terms,
@@ -91,6 +91,7 @@ def _word_postings(
     positions: Array,
     position_offsets: Array,
     tokens: Array,
+    token_offsets: Array,
     word_count: int,
     doc_count: int,
     found: Postings,
@@ -111,11 +112,11 @@ def _word_postings(
             for posting in range(np.uint64(posting_offsets[term]), np.uint64(posting_offsets[term + 1])):
                 doc, count = np.uint64(posting_docs[posting]), np.int64(posting_counts[posting])
                 if forms < words_per_term[term]:  # Only some forms are wanted, so each use is looked up.
-                    uses, count = range(use, use + count), np.int64(0)
-                    for place in uses:
-                        prefetch(tokens, positions[min(place + 24, last_use)])
-                        count += chosen[tokens[positions[place]]]
-                    use = uses.stop
+                    count, end_of_doc = np.int64(0), token_offsets[doc + np.uint64(1)]
+                    while use <= last_use and positions[use] < end_of_doc:
+                        prefetch(tokens, positions[min(use + 24, last_use)])
+                        count += chosen[tokens[positions[use]]]
+                        use += 1
                 counts[doc] += count
                 touched[doc >> np.uint64(6)] |= np.uint64(count > 0) << (doc & np.uint64(63))
         for member in members:

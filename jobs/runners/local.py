@@ -4,7 +4,7 @@ import os
 import threading
 import time
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import ExitStack
+from contextlib import AbstractContextManager, ExitStack, nullcontext
 from typing import Any, Self
 
 from engine.threads import in_threads, using_threads
@@ -17,6 +17,12 @@ def available_cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
+def _blas_threads(count: int) -> AbstractContextManager[object]:
+    from threadpoolctl import threadpool_limits
+
+    return threadpool_limits(count)
+
+
 class LocalRunner(InlineRunner):
     def __init__(self, workers: int | None = None) -> None:
         self.workers = workers or available_cores()
@@ -25,9 +31,7 @@ class LocalRunner(InlineRunner):
     def __enter__(self) -> Self:
         self._stack.enter_context(using_threads(self.workers))
         if self.workers < available_cores():
-            from threadpoolctl import threadpool_limits
-
-            self._stack.enter_context(threadpool_limits(self.workers))
+            self._stack.enter_context(_blas_threads(self.workers))
         return self
 
     def __exit__(self, *_: object) -> None:
@@ -38,7 +42,8 @@ class LocalRunner(InlineRunner):
     ) -> list[Value]:
         spread = self._in_processes if holds_gil and min(self.workers, len(parts)) > 1 else in_threads
         values = []
-        with progress(label, len(parts)) as report:
+        # Tasks that run side by side must not each start BLAS's threads, which spin while they wait.
+        with progress(label, len(parts)) as report, _blas_threads(1) if len(parts) > 1 else nullcontext():
             for value in spread(work, parts):
                 values.append(value)
                 report(len(values))

@@ -26,10 +26,10 @@ def plain_loop():
     texts, ratings = pd.read_csv(LEE_TEXTS)["text"], pd.read_csv(LEE_RATINGS)
     pairs = np.sort(ratings[["doc_a", "doc_b"]] - 1, axis=1)
     rated = ratings["rating"].groupby([pairs[:, 0], pairs[:, 1]]).mean()
-    counts = CountVectorizer(stop_words="english", min_df=2).fit_transform(
+    counts = CountVectorizer(stop_words="english", min_df=2, dtype=float).fit_transform(
         [*texts, *pd.read_parquet(NEWS)["text"]]
     )
-    counts, documents, terms = counts.astype(float), counts.shape[0], counts.indices
+    documents, terms = counts.shape[0], counts.indices
     df, share = np.bincount(terms), counts.data / np.bincount(terms, counts.data)[terms]
     local = {"tf": counts.data, "log": np.log1p(counts.data), "alt-log": 1 + np.log(counts.data)}
     weights = {

@@ -68,7 +68,7 @@ def _gensim(background):
 def rows(bench):
     texts = [" ".join(text.split()[:80]) for text in lead_texts(FITTED_ON + FOR_TOP)]
     background, many = texts[:FITTED_ON], texts[FITTED_ON:]
-    few, corpus = many[:FOR_ALL_PAIRS], wikisem.ingest(background, out=bench.new_path())
+    few, corpus = many[:FOR_ALL_PAIRS], wikisem.ingest({"text": background}, out=bench.new_path())
     lsa, tfidf = (
         wikisem.build(corpus, model=model, min_df=2, out=bench.new_path()) for model in ("lsa", "tfidf")
     )

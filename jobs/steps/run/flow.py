@@ -11,7 +11,7 @@ from engine.store.corpus import Corpus
 from jobs.commands import step_of
 from jobs.memory import PeakMemory
 from jobs.runners import Runners
-from jobs.settings.common import Scheduled, Settings
+from jobs.settings.common import Scheduled
 from jobs.steps.index import open_corpus
 from jobs.steps.run import published
 from jobs.steps.run.cells import SWEPT_STEPS, Cell
@@ -49,21 +49,16 @@ class Flow:
         models = self.evaluation.models if self.evaluation else []
         return max((model["r"] for model in models if model["r"] is not None), default=None)
 
-    def check(self) -> list[tuple[str, Settings]]:
-        """Find every mistake in the settings before any work is done. Returns the first cell's steps."""
+    def check(self) -> None:
+        """Find every mistake in the settings before any work is done."""
         published.of_single_cells(self.file.conditions, self.cells)
-        steps = []
         for cell in self.cells:
             known = dict(self.file.job.inputs)
             for step in STEPS:
-                section = cell.sections.get(step) if step in SWEPT_STEPS else getattr(self.file.job, step)
-                if section is None:
-                    continue
-                if step in SWEPT_STEPS or cell is self.cells[0]:
-                    settings = wire(step, section, known, self.out)
-                    steps += [(step, settings)] * (cell is self.cells[0])
-                known[MAKES.get(step, step)] = f"<{step}>"
-        return steps
+                if (section := cell.sections.get(step, getattr(self.file.job, step))) is not None:
+                    if step in SWEPT_STEPS or cell is self.cells[0]:
+                        wire(step, section, known, self.out)
+                    known[MAKES.get(step, step)] = f"<{step}>"
 
     def make_corpus(self, previous: str | None) -> Corpus | None:
         job = self.file.job

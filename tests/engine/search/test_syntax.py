@@ -125,3 +125,8 @@ def test_any_text_runs_or_is_refused_and_escaped_is_plain(index, text):
         assert "at character" in str(error)
     if text:
         assert not set(read_as(index, escape(text))) & set('+-"*?^[{/')
+
+
+def test_a_word_used_more_often_than_a_posting_can_count_misleads_no_wildcard(tmp_path):
+    index = index_of(tmp_path, ["cat " * 70_000 + "cats", "cat", "cats"])
+    assert sorted(hits_for(index, ["cats*"])[0]) == ["1", "3"]
