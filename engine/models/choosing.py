@@ -13,7 +13,7 @@ from engine.errors import UserError, did_you_mean, some_of
 from engine.models.pairs import Pairs, check_all_pairs
 from engine.models.scoring import OwnKeywords
 from engine.store.inputs.texts import Texts
-from engine.store.scores import SCORES, with_nulls
+from engine.store.scores import CODED_SCORES, SCORES, with_nulls
 from engine.text.sentences import sentences_of
 from engine.threads import slices
 from engine.work import Array
@@ -85,9 +85,9 @@ class Chosen:
                 null, scored = pairs[is_null := np.isnan(scores)], pairs[~is_null]
                 has_null[null.a] = has_null[null.b] = True
             has_score[scored.a] = has_score[scored.b] = True
-            yield pa.table(
-                [ids.take(pairs.a), ids.take(pairs.b), pa.repeat(name, len(pairs)), column], schema=SCORES
-            )
+            coded = (pairs.a, ids), (pairs.b, ids), (np.zeros_like(pairs.a), [name])
+            labels = [pa.DictionaryArray.from_arrays(*each, safe=False) for each in coded]
+            yield pa.table([*labels, column], schema=CODED_SCORES)
         self.warn_of_nulls(name, nulls, has_null & ~has_score)
 
     def warn_of_nulls(self, model: str, nulls: int, is_unscored: Array) -> None:

@@ -23,7 +23,7 @@ from engine.work import Array, InlineRunner, SummingRunner, Value, in_waves
 _FEWEST_A_SIDE, _MOST_TEXTS_A_SIDE, _MOST_VECTORS_A_SIDE = 1024, 2048, 32_768
 _NUMBERS_A_SIDE, _KEYS_A_SIDE, _NUMBERS_IN_MEMORY = 10_000_000, 1_000_000, 50_000_000
 _TEXTS_TO_EMBED_AT_ONCE = 8192
-_CACHED_SIDE = 1024
+_CACHED_SIDE, _ROWS_TO_TURN_AT_ONCE = 1024, 64
 _FEWEST_IN_A_WAVE = 12
 
 Side = Array | Sequence[str]
@@ -61,13 +61,19 @@ class Grid:
     def shape(self) -> tuple[int, int]:
         return _length(self.rows), _length(self.columns)
 
+    @property
+    def is_symmetric(self) -> bool:
+        recipe = self.space.recipe
+        return self.rows == self.columns and recipe.tversky_alpha == recipe.tversky_beta
+
     def scores(self) -> Array:
         """Rows × columns, with NaN where a text has no known word."""
         grid = np.empty(self.shape, np.float32)
         for rows, columns, is_mirrored, scores in self._map(_scores, _MOST_TEXTS_A_SIDE):
             grid[_within(rows, self.rows), _within(columns, self.columns)] = scores
             if is_mirrored:
-                grid[columns, rows] = scores.T
+                for band in slices(len(scores), _ROWS_TO_TURN_AT_ONCE):
+                    grid[columns, rows][:, band] = scores[band].T
         return grid
 
     def nearest(self, top: int, report: Callable[[int], None] = lambda percent: None) -> Nearest:
@@ -121,13 +127,11 @@ class Grid:
             ]
             for whole in (self.columns, self.rows)
         )
-        recipe = self.space.recipe
-        is_symmetric = self.rows == self.columns and recipe.tversky_alpha == recipe.tversky_beta
         return [
-            (rows, columns, is_symmetric and rows != columns)
+            (rows, columns, self.is_symmetric and rows != columns)
             for rows in down
             for columns in across
-            if not is_symmetric or rows.start <= columns.start
+            if not self.is_symmetric or rows.start <= columns.start
         ]
 
     def _vectors(self, stack: ExitStack) -> tuple[Callable[[slice], Array], int]:

@@ -35,6 +35,7 @@ def read_parquet(uri: str, columns: Sequence[str] | None = None) -> pa.Table:
 def parquet_writer(uri: str, schema: pa.Schema) -> Iterator[pq.ParquetWriter]:
     # Prose and vectors never repeat or sort, and vectors do not compress.
     plain = [field.name for field in schema if field.name != "text" and not pa.types.is_nested(field.type)]
+    coded = [field.name for field in schema if pa.types.is_dictionary(field.type)]
     vectors = any(pa.types.is_fixed_size_list(field.type) for field in schema)
     compression = "none" if vectors else "zstd"
     with (
@@ -43,8 +44,9 @@ def parquet_writer(uri: str, schema: pa.Schema) -> Iterator[pq.ParquetWriter]:
             file,
             schema,
             compression=compression,
-            use_dictionary=plain,
-            write_statistics=plain,
+            use_dictionary=coded or plain,
+            write_statistics=[] if coded else plain,
+            store_schema=not coded,  # Coded columns are quick to write, and read back as plain strings.
             write_page_checksum=not vectors,
         ) as writer,
     ):

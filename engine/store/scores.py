@@ -13,6 +13,10 @@ from engine.store.tables import table_manifest as table_manifest
 from engine.work import Array
 
 SCORES = pa.schema({"doc_a": pa.string(), "doc_b": pa.string(), "model": pa.string(), "score": pa.float64()})
+CODED_SCORES = pa.schema(
+    dict.fromkeys(SCORES.names[:3], pa.dictionary(pa.int32(), pa.string())) | {"score": pa.float64()}
+)
+"""The same in a file, and several times quicker to write."""
 
 
 def scores_uri(path: str) -> str:

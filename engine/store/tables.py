@@ -126,6 +126,7 @@ def produce_table(
     """Parquet, CSV, TSV or Excel, by the suffix. With `rows`, too large a table is refused before work."""
     uri = output.uri
     if suffix_of(uri) in SHEETS:
+        schema = _decoded(schema)
         flat = flattened(schema.empty_table()).schema
         check_fits(uri, rows, len(flat))
 
@@ -155,9 +156,17 @@ def deliver_table(
     """Like `produce_table`, but an output with an empty path is only returned."""
     if output.path:
         return produce_table(output, schema, make, details, rows)
+    schema = _decoded(schema)
     table = pa.concat_tables([_conformed(table, schema) for table in make()] or [schema.empty_table()])
     counts = {"rows": len(table)}
     return Unsaved(table, Manifest(output.kind, output.fingerprint, output.settings, counts, details))
+
+
+def _decoded(schema: pa.Schema) -> pa.Schema:
+    return pa.schema(
+        field.with_type(field.type.value_type) if pa.types.is_dictionary(field.type) else field
+        for field in schema
+    )
 
 
 def _conformed(table: pa.Table, schema: pa.Schema) -> pa.Table:

@@ -21,7 +21,7 @@ from engine.store.inputs.ratings import read_pairs
 from engine.store.inputs.texts import Texts, read_texts
 from engine.store.manifest import fingerprint
 from engine.store.output import Output, Result
-from engine.store.scores import SCORES, matrix_schema, with_nulls
+from engine.store.scores import CODED_SCORES, matrix_schema, with_nulls
 from engine.store.space import find_space, open_space
 from engine.store.tables import Unsaved, deliver_table
 from engine.text.analysis import Analysis
@@ -103,7 +103,7 @@ def score_texts(
     model = recipe, space.analysis.record(), stored and stored.manifest.fingerprint
     key = fingerprint("scores", building.VERSION, name, model, request.identity)
     chosen, rows = request.chosen, _rows_of(request, settings)
-    schema = matrix_schema(chosen.texts.ids[chosen.columns]) if settings.matrix else SCORES
+    schema = matrix_schema(chosen.texts.ids[chosen.columns]) if settings.matrix else CODED_SCORES
 
     def grid() -> Grid:
         texts = prepare_texts(space, chosen.texts.texts, chosen.keywords)
@@ -113,7 +113,7 @@ def score_texts(
         if settings.top:
             return _nearest_tables(chosen, name, grid(), settings.top)
         if settings.matrix:
-            return iter([_matrix_table(chosen, name, grid().scores(), schema)])
+            return iter([_matrix_table(chosen, name, grid(), schema)])
         if chosen.listed is None and has_quick_grid(space):
             return chosen.tables(name, chosen.pieces_of(grid().scores()))
         return request.tables(
@@ -153,14 +153,15 @@ def _nearest_tables(chosen: Chosen, name: str, grid: Grid, top: int) -> Iterator
     if lonely := [chosen.texts.ids[place] for place in np.flatnonzero(~nearest.keys.any(axis=1))]:
         log.warning("These texts are left out, since %s has no score for them: %s.", name, some_of(lonely))
     ranked = map(nearest.ranked, slices(chosen.rows.stop, max(1, ROWS_AT_ONCE // top)))
-    return chosen.tables(name, ((Pairs(a, b), scores) for a, b, scores in ranked))
+    return chosen.tables(name, ((Pairs.of(a, b), scores) for a, b, scores in ranked))
 
 
-def _matrix_table(chosen: Chosen, name: str, grid: Array, schema: pa.Schema) -> pa.Table:
-    by_column = np.ascontiguousarray(grid.T)
-    columns = list(map(with_nulls, by_column))
-    if nulls := sum(column.null_count for column in columns):
-        is_unscored, is_null = np.zeros(len(chosen.texts), bool), np.isnan(grid)
+def _matrix_table(chosen: Chosen, name: str, grid: Grid, schema: pa.Schema) -> pa.Table:
+    scores = grid.scores()
+    cells = with_nulls((scores if grid.is_symmetric else scores.T).ravel())
+    columns = [cells[span] for span in slices(len(cells), len(scores))]
+    if nulls := cells.null_count:
+        is_unscored, is_null = np.zeros(len(chosen.texts), bool), np.isnan(scores)
         is_unscored[chosen.rows], is_unscored[chosen.columns] = is_null.all(axis=1), is_null.all(axis=0)
         chosen.warn_of_nulls(name, nulls, is_unscored)
     return pa.table([chosen.texts.ids[chosen.rows], *columns], schema=schema)

@@ -5,7 +5,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from tests.benchmarks import compare, factorise, flow, index, ingest, scale, search, sweep, traffic
+from tests.benchmarks import compare, factorise, flow, index, ingest, scale, search, sweep, traffic, ways
 from tests.benchmarks.harness import Bench
 from tests.support import DATA
 
@@ -19,6 +19,7 @@ BENCHMARKS = {
     "flow": flow.rows,
     "start": flow.start_rows,
     "compare": compare.rows,
+    "ways": ways.rows,
     "memory": scale.memory_rows,
     "millions": scale.millions_rows,
     "mllib": scale.mllib_rows,

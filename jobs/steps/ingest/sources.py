@@ -26,6 +26,9 @@ from wiki_ingest.sources import Source, check_complete, identify, is_companion
 if TYPE_CHECKING:
     from engine.store.inputs.texts import Texts
 
+_LONGEST_NAME = 255
+_TEXTS_FROM_PYTHON = 'From Python, a list is one of paths: give texts as {"text": texts}.'
+
 
 @dataclass(frozen=True)
 class Found:
@@ -59,6 +62,8 @@ class Inputs:
     stored: list[files.File] = field(default_factory=list)
     downloads: list[Dump] = field(default_factory=list)
     texts: list["Texts"] = field(default_factory=list)
+    corpora: list[Corpus] = field(default_factory=list)
+    """Sources that are corpora of ours, whose language, redirects and damage carry over."""
 
     @classmethod
     def of(cls, settings: Ingest) -> "Inputs":
@@ -66,6 +71,8 @@ class Inputs:
         for source in settings.sources:
             if not isinstance(source, str) or source == "-":
                 inputs.texts.append(_read_texts(source, settings))
+            elif any(len(name.encode(errors="replace")) > _LONGEST_NAME for name in source.split("/")):
+                raise UserError(f"{source[:40]!r}… is too long for a path. {_TEXTS_FROM_PYTHON}")
             elif paths := files.matching(files.locate(source)):
                 inputs._add_paths(paths, paths == [files.locate(source)], settings)
             elif is_dump_name(source):
@@ -73,6 +80,7 @@ class Inputs:
             else:
                 raise UserError(
                     f"{source} does not exist, and is not the name of a wiki, such as simplewiki."
+                    + f" {_TEXTS_FROM_PYTHON}" * (" " in source)
                 )
         inputs.stored = list(dict.fromkeys(inputs.stored))
         return inputs
@@ -84,8 +92,8 @@ class Inputs:
         out = f"{files.locate(settings.out)}/"
         found = []
         for path in paths:
-            if files.is_folder(path):
-                finished_manifest(path)
+            if files.is_folder(path) and finished_manifest(path):
+                self.corpora.append(Corpus.open(path))
             found += files.files_in(path) if files.is_folder(path) else [files.stat(path)]
         found = [file for file in found if not file.uri.startswith(out) or out == f"{paths[0]}/"]
         if is_named and found and all(file.name.lower().endswith((".txt", ".md")) for file in found):
@@ -138,14 +146,14 @@ def _identify(file: files.File, settings: Ingest) -> "Source | files.File | Text
 def _read_texts(source: object, settings: Ingest) -> "Texts":
     from engine.store.inputs.texts import read_texts
 
-    return read_texts(source, settings.id_column, settings.text_column)
+    return read_texts(source, settings.id_column, settings.text_column, keep_all_columns=True)
 
 
 def _stage(texts: "Texts", staging: Staging) -> files.File:
     # Texts that were only numbered are numbered again through the whole corpus.
     is_numbered = all(name == str(number) for number, name in enumerate(texts.ids, 1))
     columns = {"id": None if is_numbered else texts.ids, "title": texts.titles, "text": texts.texts}
-    table = pa.table({name: values for name, values in columns.items() if values is not None})
+    table = pa.table({name: values for name, values in columns.items() if values is not None} | texts.further)
     write_parquet(uri := staging.new_file(), table, ROWS_PER_GROUP)
     return files.stat(uri)
 
