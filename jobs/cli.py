@@ -23,6 +23,8 @@ _NEVER_NEED_PANDAS = COMMANDS.keys() - {"run", "clusters"}
 
 class _Parser(argparse.ArgumentParser):
     def error(self, message: str) -> NoReturn:
+        if message.endswith("QUERY"):
+            message += ". Put -- before a query that starts with a minus"
         raise UserError(f"{message[0].upper()}{message[1:]}. See `{self.prog} --help`.")
 
 

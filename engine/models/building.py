@@ -6,6 +6,7 @@ from functools import cached_property
 
 import pyarrow as pa
 
+from engine.errors import UserError
 from engine.matrix.counts import Cut
 from engine.matrix.term_matrix import Pruning, Rows, ShardRows, TermMatrix, build_term_matrix
 from engine.matrix.weighting import global_weights
@@ -66,6 +67,11 @@ def fit_space(
     matrix: TermMatrix, recipe: Recipe, analysis: Analysis, runner: SummingRunner, staging: Staging
 ) -> Space:
     weights = global_weights(recipe.global_weight, matrix.terms, matrix.documents)
+    if not weights.any():
+        raise UserError(
+            f"Every term's {recipe.global_weight} weight is 0, since the documents are too few or too alike. "
+            "Use a larger corpus, or --global-weight none."
+        )
     terms = pa.table(
         {
             "term": matrix.terms["term"].cast(pa.string()),

@@ -7,7 +7,6 @@ from typing import Any, ClassVar
 import numpy as np
 import pyarrow as pa
 
-from engine.errors import UserError
 from engine.matrix.svd import Decomposition, truncated_svd
 from engine.models.model import VectorModel, Workshop, weighted_blocks
 from engine.models.recipe import Recipe
@@ -28,10 +27,6 @@ def decompose(space: Space, workshop: Workshop) -> Decomposition:
         checkpoint=f"{workshop.staging.uri}/last-pass",
     )
     rank = len(found.singular_values)
-    if not rank:
-        raise UserError(
-            "Every term is spread evenly over the documents, so all weights are 0. Use a larger corpus."
-        )
     if rank < recipe.dims:
         log.info(
             "The matrix has rank %d, so the space has %d dimensions and not %d.", rank, rank, recipe.dims

@@ -27,7 +27,7 @@ from engine.text.strings import hashes_of, places_in
 from engine.threads import in_threads, slices
 from engine.work import Array, Runner
 
-VERSION = 2
+VERSION = 3
 SHARDS_PER_SEGMENT = 16
 _FEW_PARTITIONS = 16
 """Only stemming holds the GIL, and for this few that costs less than starting processes."""

@@ -17,12 +17,13 @@ from engine.search.query import (
     Pattern,
     Written,
 )
+from engine.text.boundaries import is_unspaced
 from engine.text.words import fold
 
 MAX_CHARACTERS = 2_000_000
 MAX_CLAUSES = 100_000
 MAX_DEPTH = 100
-MAX_EXPANDING = 4096
+MAX_EXPANDING = 1024
 MAX_FUZZY = 256
 MAX_EDITS = 2
 MAX_BOOST = 1e9
@@ -133,6 +134,10 @@ class Parser:
             )
         if token[0] == '"':
             return Written(field, patterns.unescape(token[1:-1]), slop=0)
+        if len(token) > 2 and token[-1] == "*" and all(map(is_unspaced, token[:-1])):
+            return Written(
+                field, token[:-1], slop=0
+            )  # Without spaces, every stretch of characters is a prefix.
         if token[0] in "/[{" or _UNESCAPED_WILDCARD.match(token):
             return self._pattern(field, token)
         return Written(field, patterns.unescape(token))

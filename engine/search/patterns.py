@@ -1,6 +1,7 @@
 """Wildcards, regular expressions and ranges, as stretches of a sorted dictionary."""
 
 import re
+from collections.abc import Sequence
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -57,3 +58,12 @@ def unescape(text: str) -> str:
         text,
         flags=re.DOTALL,
     )
+
+
+def past_elisions(pattern: Pattern, elisions: Sequence[str]) -> Pattern:
+    """So that élec* finds l'électricité, as électricité does. Ranges stay as they are."""
+    if not elisions or pattern.high != pattern.low + AFTER_ALL_WORDS or not (pattern.regex or pattern.low):
+        return pattern
+    regex = pattern.regex or f"^{_literal(pattern.low.decode())}"
+    start = f"^(?:(?:{'|'.join(elisions)})')?"
+    return starting_with(pattern.field, "", regex.replace("^", start, 1), pattern.shown)

@@ -18,6 +18,7 @@ from engine.search.query import (
     Fuzzy,
     Group,
     Leaf,
+    Pattern,
     Phrase,
     Spelling,
     Term,
@@ -79,6 +80,7 @@ def compile_queries(index: Index, queries: Sequence[str], ranking: Ranking, runn
     parsed = [_parse(query, number, len(queries)) for number, query in enumerate(queries)]
     layout = _Layout(
         _analyse({written.text for parser in parsed for written in parser.written}, index.analysis),
+        index.analysis.elisions,
         fuzzy.expand(index, list(dict.fromkeys(term for parser in parsed for term in parser.fuzzy)), runner),
     )
     for parser in parsed:
@@ -144,9 +146,12 @@ def _number_terms(leaves: Sequence[Leaf]) -> dict[str, dict[str, int]]:
 
 class _Layout:
     def __init__(
-        self, analysed: dict[str, list[str | None]], spellings: dict[Fuzzy, list[tuple[float, Spelling]]]
+        self,
+        analysed: dict[str, list[str | None]],
+        elisions: Sequence[str],
+        spellings: dict[Fuzzy, list[tuple[float, Spelling]]],
     ) -> None:
-        self._analysed, self._spellings = analysed, spellings
+        self._analysed, self._elisions, self._spellings = analysed, elisions, spellings
         self._read: dict[tuple[str, str, int | None], list[int]] = {}
         self.query_starts = [0]
         self.nodes: list[float] = []
@@ -179,6 +184,13 @@ class _Layout:
                 near = self._spellings[part] or [(1.0, Spelling(part.field, part.word, 0))]
                 self._add_any_of(
                     group, occurrence, weight, [(like, self._number(word)) for like, word in near]
+                )
+            elif isinstance(part, Pattern):
+                self.nodes += (
+                    group,
+                    occurrence,
+                    weight,
+                    self._number(patterns.past_elisions(part, self._elisions)),
                 )
             elif not isinstance(part, Written):
                 self.nodes += (group, occurrence, weight, self._number(part))

@@ -1,7 +1,7 @@
 """An index shard: for each field, a dictionary, the documents as word ids, and postings."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from functools import cached_property
 from typing import Any, NamedTuple
 
@@ -19,6 +19,9 @@ from engine.text.analysis import Analysis, Terms
 from engine.text.strings import as_strings, hashes_of, scramble
 from engine.text.words import Tokenised, tokenise
 from engine.work import Array
+
+_BETWEEN_CATEGORIES = "_0_"
+"""A stop word, so that a phrase does not run from one category into the next."""
 
 
 class Postings(NamedTuple):
@@ -160,14 +163,22 @@ def _shard_sized(partition: Sequence[RowGroup]) -> Iterator[pa.Table]:
     yield pa.concat_tables(waiting)
 
 
-def _joined(categories: pa.ChunkedArray) -> pa.ChunkedArray:
-    if pa.types.is_nested(categories.type):
-        categories = pc.binary_join(categories.cast(pa.list_(pa.string())), "\n")
-    return categories.cast(pa.string()).fill_null("")
+def _joined(categories: pa.ChunkedArray) -> pa.ChunkedArray | None:
+    """None for a user's column of that name which holds something else."""
+    try:
+        if pa.types.is_nested(categories.type):
+            categories = pc.binary_join(categories.cast(pa.list_(pa.string())), f" {_BETWEEN_CATEGORIES} ")
+        return categories.cast(pa.string()).fill_null("")
+    except pa.ArrowException:
+        return None
 
 
 def _write_shard(documents: pa.Table, analysis: Analysis, path: str) -> dict[str, Any]:
-    indexed = {name: Field.of(tokenise(documents[name]), analysis) for name in FIELDS}
+    with_gaps = replace(analysis, stop_words=(*analysis.stop_words, _BETWEEN_CATEGORIES))
+    indexed = {
+        name: Field.of(tokenise(documents[name]), with_gaps if name == "category" else analysis)
+        for name in FIELDS
+    }
     text = indexed["text"]
     arrays = {f"{name}.{key}": array for name, field in indexed.items() for key, array in vars(field).items()}
     arrays |= {"ids": as_strings(documents["id"]), "titles": as_strings(documents["title"])}

@@ -46,8 +46,9 @@ def write_subcorpus(
     added = pa.table([np.arange(1, len(rows) + 1), chosen["score"], queries], schema=_ADDED).take(
         np.argsort(rows)
     )
-    schema = pa.schema(
-        [*(field for field in corpus.schema if field.name.lower() not in _ADDED.names), *_ADDED]
+    # A subcorpus's own ranks are replaced when it is chosen from in turn, but a user's columns never are.
+    own = pa.schema(
+        [field for field in corpus.schema if not (corpus.is_subcorpus and field.name in _ADDED.names)]
     )
     groups = rows_by_group(corpus.row_groups, rows)
     starts = np.cumsum([0, *(len(some) for _, some in groups)])
@@ -55,7 +56,7 @@ def write_subcorpus(
         _Share(groups[span], added.take(np.arange(starts[span.start], starts[span.stop])))
         for span in slices(len(groups), _ROW_GROUPS_PER_TASK)
     ]
-    copies = staging.run(runner, partial(_copy, schema), shares, "Copying documents")
+    copies = staging.run(runner, partial(_copy, own), shares, "Copying documents")
     tokenised = tokenise(texts)
     terms = analysis.terms(tokenised.words)
     parts = [
@@ -73,11 +74,11 @@ def write_subcorpus(
     return Draft({part_name(number): part["file"] for number, part in enumerate(written)}, counts)
 
 
-def _copy(schema: pa.Schema, share: _Share, path: str) -> Summary:
+def _copy(own: pa.Schema, share: _Share, path: str) -> Summary:
     """One piece for each of the subcorpus's files that these documents belong in."""
-    own = pa.schema(list(schema)[: -len(_ADDED)])
     documents = pa.concat_tables([conform(read_rows(group, rows), own) for group, rows in share.groups])
-    documents = pa.table([*documents.columns, *share.added.columns], schema=schema)
+    names = [f"source_{name}" if name.lower() in _ADDED.names else name for name in own.names]
+    documents = pa.table([*documents.columns, *share.added.columns], [*names, *_ADDED.names])
     parts = (documents["rank"].to_numpy() - 1) // _DOCUMENTS_PER_FILE
     pieces = {str(number): f"{path}-{number}" for number in np.unique(parts)}
     for number, uri in pieces.items():

@@ -15,12 +15,21 @@ from engine.work import Array
 NOTHING = '""'
 
 
-def title_queries(titles: Sequence[str], analysis: Analysis) -> list[str]:
+def title_queries(titles: Sequence[str], analysis: Analysis, searchable: Analysis) -> list[str]:
     """Each title's words, less stop words, joined by OR. Nothing in a title is taken for syntax."""
     tokenised = tokenise(titles)
-    kept = set(tokenised.words.filter(analysis.terms(tokenised.words).of_word >= 0).to_pylist())
+    telling, findable = (
+        set(tokenised.words.filter(rules.terms(tokenised.words).of_word >= 0).to_pylist())
+        for rules in (analysis, searchable)
+    )
+    # A title such as "The Who" or "1984" has only words that the models drop.
     return [
-        " OR ".join(escape(word) for word in dict.fromkeys(words) if word in kept) or NOTHING
+        " OR ".join(
+            escape(word)
+            for word in dict.fromkeys(words)
+            if word in (telling if telling & set(words) else findable)
+        )
+        or NOTHING
         for words in tokenised.to_lists()
     ]
 

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import accumulate
+from urllib.parse import unquote
 
 import numpy as np
 import pyarrow as pa
@@ -12,7 +13,7 @@ import pyarrow.compute as pc
 
 from engine.errors import UserError, some_of
 from engine.store import files
-from engine.store.manifest import CURRENT, Manifest, fingerprint, follow_current
+from engine.store.manifest import CURRENT, MANIFEST, Manifest, fingerprint, follow_current
 from engine.store.output import finished_manifest
 from engine.store.parquet import is_parquet, open_parquet
 from engine.threads import in_threads
@@ -57,8 +58,10 @@ class Corpus:
                 raise UserError(f"{uri} holds a {manifest.kind}, and a corpus is needed here.")
             found = [files.stat(f"{uri}/{name}") for name in manifest.files if not name.startswith("_")]
         else:
-            found = files.files_in(uri)
-        if manifest is None and not (found := [file for file in found if is_parquet(file.uri)]):
+            found = _without_results(uri, files.files_in(uri))
+        if manifest is None and not (
+            found := [file for file in found if file.name.endswith(".parquet") or is_parquet(file.uri)]
+        ):
             raise UserError(f"{uri} is not a corpus. Make one with `wikisem ingest {path} --out CORPUS`.")
         return cls(uri, tuple(found), manifest)
 
@@ -129,6 +132,13 @@ def is_table_of_texts(path: str) -> bool:
     ) and not path.endswith(CURRENT)
 
 
+def _without_results(folder: str, found: list[files.File]) -> list[files.File]:
+    """A result that was written into a user's folder is not among the user's documents."""
+    inner = {files.parent_of(file.uri) for file in found} - {folder}
+    results = tuple(f"{name}/" for name in inner if files.is_file(f"{name}/{MANIFEST}"))
+    return [file for file in found if not file.uri.startswith(results)]
+
+
 def part_name(number: int) -> str:
     return f"part-{number:05}.parquet"
 
@@ -175,7 +185,16 @@ def _standard(table: pa.Table, uri: str, first_row: int, *, needs_text: bool = T
             f"{uri} has two columns of the same name, case aside: {some_of(table.schema.names, 20)}."
         )
     if needs_text and "text" not in columns:
-        raise UserError(f"{uri} has no `text` column. Its columns are {some_of(table.schema.names, 20)}.")
+        raise UserError(
+            f"{uri} has no `text` column. Its columns are {some_of(table.schema.names, 20)}. "
+            "Name the right one with `wikisem ingest --text-column`."
+        )
+    # Spark and Hive keep a column in the names of the folders just above a file.
+    for name, value in re.findall(r"(\w+)=([^/]*)/(?=(?:\w+=[^/]*/)*[^/]*$)", uri):
+        if _standard_name(name) not in _OWN_COLUMNS:
+            columns.setdefault(name, pa.repeat(unquote(value), len(table)))
+    if "id" in columns and columns["id"].null_count and columns["id"].type != pa.null():
+        raise UserError(f"Some rows of {uri} have no id. Give each row one, or drop the column.")
     strings = {}
     for name in ("id", "title", "text"):
         try:

@@ -112,6 +112,10 @@ class Output:
         return Result(self.uri, manifest, reused=True)
 
     def _refuse_foreign_folder(self) -> None:
+        if files.is_file(f"{files.parent_of(self.uri)}/{MANIFEST}"):
+            raise UserError(
+                f"{self.uri} is inside another result, and readers would mix the two. Choose another --out."
+            )
         if files.is_file(self.uri):
             raise UserError(f"{self.uri} is a file, and a {self.kind} is a folder. Choose another --out.")
         names = files.names_in(self.uri)

@@ -1,5 +1,6 @@
 """From words to terms. An analysis only ever sees a dictionary, so its cost does not grow with the text."""
 
+import logging
 import re
 from dataclasses import asdict, dataclass, replace
 from typing import Any, Literal
@@ -15,6 +16,8 @@ from engine.text.words import fold
 from engine.work import Array
 
 _PUNCTUATION = "[.,']"
+
+log = logging.getLogger("wikisem")
 
 
 @dataclass(frozen=True)
@@ -61,9 +64,14 @@ class Analysis:
 
     @classmethod
     def _of(cls, options: Language, corpus_language: str | None, *, for_search: bool) -> "Analysis":
-        language = (options.language or corpus_language or languages.DEFAULT_LANGUAGE).lower()
+        language = options.language or corpus_language or languages.DEFAULT_LANGUAGE
         if options.stop_words is None:
             stop_words = languages.stop_words_of(language, for_search=for_search)
+            if options.language and not stop_words and not languages.stemmer_of(language):
+                log.warning(
+                    "There is no stop list or stemmer for the language %r, so words stay as they are.",
+                    language,
+                )
         else:
             from engine.store.inputs.lists import read_lines
 

@@ -1,6 +1,5 @@
 """Each language's stop words and stemmer."""
 
-import re
 import tomllib
 from functools import cache
 from importlib.resources import files
@@ -10,15 +9,11 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import Stemmer
 
-from engine.errors import UserError
-
 DEFAULT_LANGUAGE = "en"
 
 
 @cache
 def _facts(language: str) -> dict[str, Any]:
-    if not re.fullmatch(r"[a-z]{2,3}(-[a-z]+)*", language):
-        raise UserError(f"A language is given by its code, such as en, de or zh, and not as {language!r}.")
     known = tomllib.loads(files(__package__).joinpath("languages.toml").read_text("utf-8"))
     facts: dict[str, Any] = known.get(language.split("-")[0], {})
     return facts

@@ -1,14 +1,25 @@
 """Settings for the treatment of text."""
 
-from typing import Literal
+import re
+from typing import Annotated, Literal
 
-from pydantic import NonNegativeInt, PositiveFloat
+from pydantic import AfterValidator, Field, PositiveFloat
 
 from engine.options import Options
 
 
+def _as_code(language: str) -> str:
+    if not re.fullmatch(r"[a-z]{2,3}(-[a-z]+)*", code := language.lower().replace("_", "-")):
+        raise ValueError("a language's code, such as en, de or zh")
+    return code
+
+
+LanguageCode = Annotated[str, AfterValidator(_as_code)]
+Seed = Annotated[int, Field(ge=0, lt=2**31 - 1)]
+
+
 class Language(Options):
-    language: str | None = None
+    language: LanguageCode | None = None
     """The code of the language whose stop list and stemmer are used. Default: the corpus's, or en."""
     stop_words: str | list[str] | None = None
     """A file with your own stop list, one word a line, or `none`."""
@@ -28,5 +39,5 @@ class KeywordChoice(Options):
     """How keywords are found: tfidf, cooccurrence (Matsuo and Ishizuka), or random as a control."""
     keyword_amount: PositiveFloat = 0.3
     """Keywords for each text: a share of its terms if under 1, and otherwise a count."""
-    seed: NonNegativeInt = 0
+    seed: Seed = 0
     """The seed of everything that is random."""

@@ -1,7 +1,8 @@
-from typing import Annotated, Literal
+from typing import Annotated, Literal, Self
 
-from pydantic import Field, NonNegativeInt, PositiveInt
+from pydantic import Field, NonNegativeInt, PositiveInt, model_validator
 
+from engine.text.options import LanguageCode
 from jobs.settings.common import Data, IsPath, Path, ReadsTexts, Scheduled, Several, Writes
 
 
@@ -36,9 +37,15 @@ class Ingest(Scheduled, ReadsTexts, Writes):
     """Keep only articles whose title matches one of these patterns."""
     templates: Annotated[Path | None, IsPath()] = None
     """A TOML table of further inline templates."""
-    language: str | None = None
+    language: LanguageCode | None = None
     """The code of the documents' language, for later steps. Default: the wiki's, or en."""
     previous: Annotated[Path | None, IsPath()] = None
     """An earlier corpus, whose unchanged pages need no cleaning. Default: the one that is replaced."""
     mirror: str = "https://dumps.wikimedia.org"
     """Where dumps are downloaded from."""
+
+    @model_validator(mode="after")
+    def _keeps_all_or_not(self) -> Self:
+        if self.keep_all and self.min_words:
+            raise ValueError("--keep-all keeps pages however short, so it does not go with --min-words.")
+        return self

@@ -59,6 +59,7 @@ class Job(Scheduled):
     """Names for paths. A setting that takes a path also takes one of these names."""
     ingest: Section = None
     index: Section = None
+    keywords: Section = None
     subcorpus: Section = None
     build: Section = None
     score: Section = None

@@ -1,8 +1,9 @@
 from typing import Annotated, Literal, Self
 
-from pydantic import NonNegativeInt, PositiveInt, model_validator
+from pydantic import PositiveInt, model_validator
 
 from engine.search.ranking import Ranking
+from engine.text.options import Seed
 from jobs.settings.common import Data, IsPath, ReadsTexts, Writes
 from jobs.settings.index import Index
 
@@ -35,7 +36,7 @@ class Subcorpus(Ranking, Index, ReadsTexts, Writes):
     """With --like, how many terms each text's query has."""
     texts: Annotated[Data, IsPath()] = None
     """Report what share of these texts' words the subcorpus has. Default: those of --like or --titles."""
-    seed: NonNegativeInt = 0
+    seed: Seed = 0
     """The seed of --sample."""
 
     @property

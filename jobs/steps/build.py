@@ -1,3 +1,4 @@
+import logging
 from dataclasses import dataclass, replace
 
 from engine.errors import UserError
@@ -26,6 +27,7 @@ from jobs.settings.common import ReadsTexts
 from jobs.steps.index import index_of, open_corpus
 from jobs.terminal import print_result
 
+log = logging.getLogger("wikisem")
 show = print_result
 
 
@@ -114,6 +116,8 @@ def prepare(settings: Build, runners: Runners) -> Prepared:
     def make(staging: Staging) -> Draft:
         if not model_named(plan.recipe.model).needs_corpus:
             return draft_of(Space(plan.recipe, plan.analysis), staging)
+        for corpus in (corpus for corpus in plan.corpora if corpus.detail("partial")):
+            log.warning("%s is partial: it was made from a damaged dump.", corpus.uri)
         check_room(settings, plan.recipe, Size.of(plan.corpora))
         matrix = count_background(
             plan.background(runners), plan.recipe, plan.analysis, runners.matrix, staging

@@ -86,7 +86,11 @@ def _describe(uri: str) -> dict[str, Any]:
 def show(info: dict[str, Any]) -> None:
     partial = " (partial)" if info.get("details", {}).get("partial") else ""
     print(f"{info['kind'].title()}{partial}: {info['uri']}")
-    made = {name: info[name] for name in ("version", "created", "fingerprint", "verified") if name in info}
+    made: dict[str, Any] = {
+        name: info[name] for name in ("version", "created", "fingerprint", "verified") if name in info
+    }
+    if dumps := info.get("details", {}).get("dumps"):
+        made["dumps"] = ", ".join(dumps)
     print_fields(info.get("counts", {}) | info.get("details", {}).get("fit", {}) | made)
     settings = {name: value for name, value in info.get("settings", {}).items() if value not in (None, [])}
     if settings and info["kind"] != "index":

@@ -12,6 +12,7 @@ from engine.search.ranking import Ranking
 from engine.search.selection import Selection
 from engine.search.subcorpus import write_subcorpus
 from engine.search.writing import like_queries, title_queries
+from engine.store import files
 from engine.store.inputs.lists import read_keywords, read_lines, read_titles
 from engine.store.inputs.texts import read_texts
 from engine.store.manifest import fingerprint
@@ -31,6 +32,8 @@ show = print_result
 
 def prepare(settings: Subcorpus, runners: Runners) -> Prepared:
     corpus = open_corpus(settings.corpus, runners)
+    if files.locate(settings.out) == corpus.uri:
+        raise UserError("A subcorpus cannot replace the corpus that it is chosen from. Choose another --out.")
     (way,) = settings.ways
     given = _READERS[way](settings)
     if not given and way != "sample":
@@ -49,11 +52,13 @@ def prepare(settings: Subcorpus, runners: Runners) -> Prepared:
             "chosen_from": corpus.uri,
             "language": settings.language or corpus.language,
             "partial": bool(corpus.detail("partial")),
-            "queries": _report_queries(selection),
+            "queries": _report_queries(selection, given),
         }
         if len(selection.chosen) < settings.size and way != "keywords":
             log.info(
-                "Only %s documents were found, not %s.", f"{len(selection.chosen):,}", f"{settings.size:,}"
+                "The subcorpus has only %s of the %s documents that were asked for.",
+                f"{len(selection.chosen):,}",
+                f"{settings.size:,}",
             )
         return replace(draft, details=details)
 
@@ -95,14 +100,15 @@ def _select(
     if way == "like":
         given = like_queries(given, index, analysis, settings.query_terms)
     elif way == "titles":
-        given = title_queries(given, analysis)
+        given = title_queries(given, analysis, index.analysis)
     ranking = Ranking(**settings.chosen(Ranking))
     return select.by_queries(index, given, settings.size, settings.pool == "turns", ranking, runners.text)
 
 
-def _report_queries(selection: Selection) -> list[dict[str, object]]:
+def _report_queries(selection: Selection, given: Sequence[str]) -> list[dict[str, object]]:
     taken = np.bincount(selection.chosen["query"].drop_null().to_numpy(), minlength=len(selection.queries))
-    named = [f"{number} ({printable(query)[:40]})" for number, query in enumerate(selection.queries, 1)]
+    sources = given if len(given) == len(selection.queries) else selection.queries
+    named = [f"{number} ({printable(query)[:40]})" for number, query in enumerate(sources, 1)]
     if nothing := [name for name, hits in zip(named, selection.hits, strict=True) if not hits]:
         log.warning("Nothing was found for %s.", some_of(nothing))
     if little := [

@@ -1,6 +1,7 @@
 import bz2
 import json
 
+import dask.dataframe as dd
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
@@ -56,6 +57,7 @@ def test_nothing_but_the_table_looks_like_parquet(tmp_path):
     )
     jobs.index(corpus)
     assert [path.name for path in (tmp_path / "c").rglob("*.parquet")] == ["part-00000.parquet"]
+    assert dd.read_parquet(corpus.uri).compute()["id"].tolist() == ["1"]
     assert all(path.name.startswith(("_", "part-")) for path in (tmp_path / "c").iterdir())
 
 
@@ -187,3 +189,37 @@ def test_each_real_sample_gives_its_expected_counts(tmp_path):
             assert counts["read"] - counts["dropped"].get("namespace", 0) == int(articles), name
             assert counts["documents"] == int(articles) - counts["dropped"].get("redirect", 0), name
             assert counts["dropped"].get("redirect", 0) == int(redirects), name
+
+
+def test_further_columns_are_kept_from_any_file_and_from_folders_names(tmp_path):
+    write(tmp_path / "a.csv", b"id,body,label,text\n1,one,x,raw\n")
+    table = read(jobs.ingest(tmp_path / "a.csv", text_column="body", out=tmp_path / "from-csv"))
+    assert table.to_pylist() == [{"id": "1", "title": "", "text": "one", "label": "x", "source_text": "raw"}]
+    write_documents(tmp_path / "in" / "year=2020", ["one"])
+    assert read(jobs.ingest(tmp_path / "in", out=tmp_path / "corpus"))["year"].to_pylist() == ["2020"]
+
+
+def test_a_corpus_ingested_again_keeps_its_language_redirects_and_damage(tmp_path):
+    source = write(tmp_path / "dump", dump([article(1), page(2, "#REDIRECT [[Page 1]]")], "it")[:-5])
+    again = jobs.ingest(
+        jobs.ingest(source, allow_partial=True, out=tmp_path / "a"), words=5, out=tmp_path / "b"
+    )
+    assert (again.manifest.details["language"], again.manifest.details["partial"]) == ("it", True)
+    assert len(read(jobs.subcorpus(again, keywords=["Page 2"], out=tmp_path / "chosen"))) == 1
+
+
+def test_odd_parquet_is_read_or_refused_by_name(tmp_path):
+    empty = write_documents(tmp_path / "empty", {"text": pa.array([], pa.string())})
+    assert jobs.ingest(empty, out=tmp_path / "none").manifest.counts["documents"] == 0
+    with pytest.raises(UserError, match="have no id"):
+        jobs.ingest(
+            write_documents(tmp_path / "gaps", {"id": ["2", None], "text": ["a", "b"]}), out=tmp_path / "no"
+        )
+    folder = write_documents(tmp_path / "in", {"text": ["cat"], "categories": [{"kind": 1}]})
+    jobs.ingest(folder, out=folder / "out")
+    assert len(jobs.search(folder, "cat")) == 1
+    with pytest.raises(UserError, match="inside another result"):
+        jobs.build(folder / "out", out=folder / "out" / "space")
+    (folder / "cut.parquet").touch()
+    with pytest.raises(UserError, match=r"cut\.parquet"):
+        jobs.search(folder, "cat")

@@ -153,3 +153,14 @@ def test_rankings_become_keyness_with_their_agreement():
     found = jobs.keywords(rankings=rankings)
     assert [(row["keyword"], row["keyness"]) for row in found.keywords] == [("x", 10), ("y", 4.5), ("z", 4.5)]
     assert found.agreement == pytest.approx(1 / 3)
+
+
+def test_a_users_own_score_column_survives(subcorpus):
+    chosen = subcorpus({"text": ["cat a1", "cat b2"], "Score": [7, 8]}, query="cat")
+    assert read(subcorpus(chosen, query="b2")).select(["source_Score", "rank"]).to_pylist() == [
+        {"source_Score": 8, "rank": 1}
+    ]
+
+
+def test_a_title_of_stop_words_is_still_searched(subcorpus):
+    assert len(read(subcorpus(["who played", "other"], titles=["The Who"]))) == 1

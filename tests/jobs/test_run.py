@@ -8,7 +8,7 @@ import pytest
 import jobs
 from engine.errors import UserError
 from engine.models import sweep
-from tests.support import made_up_texts, read, scores_of, write_documents
+from tests.support import made_up_texts, made_up_word, read, scores_of, write_documents
 
 JOB = """
 out = "results"
@@ -30,7 +30,8 @@ dims = 10
 @pytest.fixture
 def job(tmp_path):
     texts = made_up_texts(12, words=300, seed=4)
-    write_documents(tmp_path / "documents", made_up_texts(300, words=300))
+    titles = list(map(made_up_word, range(300)))
+    write_documents(tmp_path / "documents", {"title": titles, "text": made_up_texts(300, words=300)})
     (tmp_path / "texts.txt").write_text("\n".join(texts))
     shared = {(a, b): len(set(texts[a].split()) & set(texts[b].split())) for a in range(12) for b in range(a)}
     (tmp_path / "ratings.csv").write_text(
@@ -86,6 +87,7 @@ def test_only_the_steps_that_a_change_touches_run_again(job):
         ("build.dims=many", "dims cannot be 'many'"),
         ("build.dims=[10, -1]", "dims cannot be -1"),
         ("build.model=lda", "model cannot be 'lda'"),
+        ("build.dims=true", "Expected: a number"),
         ("build.dims=[]", "0 cells"),
         ("evaluate.resamples=x", r"\[evaluate\]"),
         ("build.dims", "key=value"),

@@ -5,7 +5,7 @@ import json
 import logging
 import re
 from collections import defaultdict
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import compress
 
@@ -35,6 +35,8 @@ class Texts:
     ids: list[str]
     texts: list[str]
     titles: list[str] | None = None
+    further: dict[str, list[str]] = field(default_factory=dict)
+    """The table's other columns, if they were asked for."""
 
     def __len__(self) -> int:
         return len(self.ids)
@@ -43,13 +45,19 @@ class Texts:
     def digest(self) -> str:
         """A hash of the content, whatever form it was saved in."""
         digest = hashlib.sha256()
-        for column in (self.ids, self.texts, self.titles or []):
+        for column in (self.ids, self.texts, self.titles or [], list(self.further), *self.further.values()):
             for start in range(0, len(column), _TEXTS_PER_HASH):
                 digest.update(json.dumps(column[start : start + _TEXTS_PER_HASH]).encode())
         return digest.hexdigest()[:20]
 
 
-def read_texts(source: object, id_column: str | None = None, text_column: str | None = None) -> Texts:
+def read_texts(
+    source: object,
+    id_column: str | None = None,
+    text_column: str | None = None,
+    *,
+    keep_all_columns: bool = False,
+) -> Texts:
     """Texts from a file, a folder, standard input (`-`) or a Python object. Ids default to 1, 2, ..."""
     if isinstance(source, Texts):
         return source
@@ -63,7 +71,18 @@ def read_texts(source: object, id_column: str | None = None, text_column: str | 
         rows = zip(texts.ids, table.rows, texts.texts, strict=True)
         empty = [f"{name} (row {row})" for name, row, content in rows if not content]
         log.warning("%s has no text for %s. An empty text gets no score.", table.name, some_of(empty))
-    return texts
+    return replace(texts, further=_further_columns(table, texts)) if keep_all_columns else texts
+
+
+def _further_columns(table: Table, texts: Texts) -> dict[str, list[str]]:
+    further: dict[str, list[str]] = {}
+    for place, name in enumerate(table.header):
+        cells = table.cells_at(place)
+        if cells not in (texts.ids, texts.texts, texts.titles) and (name or any(cells)):
+            while not name or name in further or name.lower() in ("id", "title", "text"):
+                name = f"source_{name}"
+            further[name] = cells
+    return further
 
 
 def _table_of_lines(layout: Layout, text: Column) -> Table:

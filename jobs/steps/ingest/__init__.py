@@ -9,7 +9,7 @@ import pyarrow as pa
 
 from engine.errors import UserError
 from engine.store import files
-from engine.store.corpus import REDIRECTS, joint_schema, part_name
+from engine.store.corpus import REDIRECTS, Corpus, joint_schema, part_name
 from engine.store.manifest import fingerprint
 from engine.store.output import Draft, Output, Prepared, Result
 from engine.store.parquet import write_parquet
@@ -65,11 +65,11 @@ def _make(settings: Ingest, inputs: Inputs, rules: Rules, runners: Runners, stag
             "--categories and --titles filter Wikipedia's articles. For your own, use `subcorpus`."
         )
     schema = joint_schema(
-        [ARTICLES] * bool(found.dumps) + ([found.documents.schema] if found.documents else [])
+        [ARTICLES] * bool(found.dumps) + ([] if found.documents is None else [found.documents.schema])
     )
     cleaner = fingerprint(VERSION, asdict(rules))
     earlier = Earlier.at(settings.previous or settings.out, cleaner) if found.dumps else None
-    reading = Reading(rules, own_words, 0 if settings.keep_all else settings.min_words or 0, schema, earlier)
+    reading = Reading(rules, own_words, settings.min_words or 0, schema, earlier)
     holds_gil = bool(found.dumps or reading.own_words or reading.own_min_words)
     parts = staging.run(
         runners.text, partial(read_part, reading), found.tasks(), "Reading", holds_gil=holds_gil
@@ -83,20 +83,27 @@ def _make(settings: Ingest, inputs: Inputs, rules: Rules, runners: Runners, stag
         "dropped": dict(verdicts.most_common()),
     }
     damage = found.missing + [message for part in parts for message in part["damage"]]
+    damage += [f"{corpus.uri} was partial." for corpus in inputs.corpora if corpus.detail("partial")]
     skipped = [name for part in parts for name in part["skipped"]]
     for message in damage[:10]:
         log.warning("The corpus is partial. %s", message)
     for name in skipped[:10]:
         log.warning("Skipped a page that is past a limit: %s", name)
     if not counts["documents"]:
-        log.warning("No document was kept. --keep-all also keeps stubs, lists and short pages.")
+        is_helped = bool(verdicts.keys() & {"stub", "list", "short", "disambiguation"})
+        log.warning(
+            "No document was kept.%s", " --keep-all also keeps stubs, lists and short pages." * is_helped
+        )
 
     staged = [part["documents"] for part in parts if part["verdicts"].get("kept")] or [
         _empty(schema, staging)
     ]
     redirects = [part["redirects"] for part in parts if part["redirects"]]
+    redirects += [
+        files.copy(uri, staging.new_file()) for corpus in inputs.corpora for uri in corpus.redirect_files
+    ]
     published = {part_name(number): uri for number, uri in enumerate(staged)}
-    published |= {f"{REDIRECTS}/part-{number:05}.pq": uri for number, uri in enumerate(redirects)}
+    published |= {f"{REDIRECTS}/part-{number:05}.table": uri for number, uri in enumerate(redirects)}
     published |= {f"{PAGES}/{number:05}.arrow": uri for number, uri in enumerate(page_tables) if found.dumps}
     if recalled := sum(part["recalled"] for part in parts):
         log.info("%s pages had not changed, and were not cleaned again.", f"{recalled:,}")
@@ -105,7 +112,7 @@ def _make(settings: Ingest, inputs: Inputs, rules: Rules, runners: Runners, stag
         "cleaner": cleaner,
         "unchanged": recalled,
         "file_of_part": [None if "is_rewritten" in part else names.get(part["documents"]) for part in parts],
-        "language": settings.language or found.language,
+        "language": settings.language or found.language or _language_of(inputs.corpora),
         "partial": bool(damage),
         "damage": damage,
         "skipped": skipped,
@@ -113,6 +120,11 @@ def _make(settings: Ingest, inputs: Inputs, rules: Rules, runners: Runners, stag
         "rules": asdict(rules) if found.dumps else None,
     }
     return Draft(published, counts, details)
+
+
+def _language_of(corpora: list[Corpus]) -> str | None:
+    languages = {corpus.language for corpus in corpora}
+    return languages.pop() if len(languages) == 1 else None
 
 
 def _empty(schema: pa.Schema, staging: Staging) -> str:

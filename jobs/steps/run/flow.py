@@ -71,6 +71,8 @@ class Flow:
         job = self.file.job
         if job.index is not None:
             self._step("index", job.index)
+        if job.keywords is not None:
+            self.results["keywords"] = self._step("keywords", job.keywords).uri
         if self.is_sweep:
             self._sweep()
         else:

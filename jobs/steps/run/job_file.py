@@ -13,8 +13,8 @@ from jobs.commands import settings_of
 from jobs.settings.common import IsPath, Scheduled, Settings
 from jobs.settings.run import Condition, Gates, Job, Run
 
-STEPS = ("ingest", "index", "subcorpus", "build", "score", "evaluate")
-RESULTS = ("corpus", "subcorpus")
+STEPS = ("ingest", "index", "keywords", "subcorpus", "build", "score", "evaluate")
+RESULTS = ("corpus", "keywords", "subcorpus")
 """Names that stand for what the job's earlier steps made."""
 
 

@@ -1,7 +1,7 @@
 """What a job would do, and what that would take, with nothing written."""
 
 from dataclasses import dataclass
-from typing import Any, cast
+from typing import Any
 
 from engine.models.costs import BYTES_PER_WORD, Cost, Size, build_cost, index_cost
 from engine.models.recipe import Recipe
@@ -121,7 +121,7 @@ class _Planner:
         if isinstance(settings, Build):
             sizes = [self._size_of(path) for path in settings.corpora]
             return Size(sum(size.documents for size in sizes), sum(size.words for size in sizes))
-        size = self._size_of(settings.corpus) if hasattr(settings, "corpus") else Size(0, 0)
+        size = self._size_of(corpus) if (corpus := getattr(settings, "corpus", None)) else Size(0, 0)
         if isinstance(settings, Subcorpus) and size.documents > settings.size:
             return Size(settings.size, size.words * settings.size // size.documents)
         return size
@@ -134,8 +134,8 @@ class _Planner:
             check_room(settings, recipe := Recipe.of(settings.chosen(Recipe)), size)
             index, build = index_cost(size, workers), build_cost(recipe, size)
             return Cost(max(index.memory, build.memory), index.disk + build.disk)
-        if hasattr(settings, "corpus"):  # Most of a search's cost is its corpus's index.
-            return index_cost(self._size_of(cast(str, settings.corpus)), workers)
+        if corpus := getattr(settings, "corpus", None):  # Most of a search's cost is its corpus's index.
+            return index_cost(self._size_of(corpus), workers)
         return _SCORING
 
 

@@ -11,6 +11,7 @@ from jobs.steps.run.job_file import Name
 
 MAKES = {
     "ingest": "corpus",
+    "keywords": "keywords",
     "subcorpus": "subcorpus",
     "build": "space",
     "score": "scores",
@@ -21,6 +22,7 @@ MAKES = {
 _TAKES: dict[str, dict[str, tuple[str, ...]]] = {
     "ingest": {"sources": ("sources",)},
     "index": {"corpus": ("corpus",)},
+    "keywords": {"texts": ("texts",), "corpus": ("corpus",)},
     "subcorpus": {"corpus": ("corpus",)},
     "build": {"corpora": ("subcorpus", "corpus")},
     "score": {"space": ("space",), "texts": ("texts",), "pairs": ("pairs",)},
@@ -30,7 +32,9 @@ _TAKES: dict[str, dict[str, tuple[str, ...]]] = {
 
 def place_for(kind: str, out: str, name: str = FINGERPRINT) -> str:
     """Results are named by their fingerprints, so versions share whatever did not change."""
-    return f"{out}/versions/{kind}-{name}" + (".parquet" if kind in ("scores", "evaluation") else "")
+    return f"{out}/versions/{kind}-{name}" + (
+        ".parquet" if kind in ("keywords", "scores", "evaluation") else ""
+    )
 
 
 def wire(step: str, section: Mapping[str, Any], known: Mapping[str, Any], out: str) -> Settings:

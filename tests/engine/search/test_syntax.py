@@ -130,3 +130,19 @@ def test_any_text_runs_or_is_refused_and_escaped_is_plain(index, text):
 def test_a_word_used_more_often_than_a_posting_can_count_misleads_no_wildcard(tmp_path):
     index = index_of(tmp_path, ["cat " * 70_000 + "cats", "cat", "cats"])
     assert sorted(hits_for(index, ["cats*"])[0]) == ["1", "3"]
+
+
+@pytest.mark.parametrize(
+    ("language", "text", "query"),
+    [("fr", "L'électricité", "élec*"), ("fr", "l'eau", "/e.u/"), ("ja", "東京都庁", "東京都*")],
+)
+def test_wildcards_find_what_the_plain_word_finds(tmp_path, language, text, query):
+    assert list(hits_for(index_of(tmp_path, [text, "autre"], language=language), [query])[0]) == ["1"]
+
+
+def test_a_phrase_stays_within_one_category(tmp_path):
+    index = index_of(tmp_path, {"text": ["x"], "categories": [["Living people", "Rock bands"]]})
+    assert [len(hits) for hits in hits_for(index, ['category:"people rock"', 'category:"rock bands"'])] == [
+        0,
+        1,
+    ]

@@ -1,6 +1,5 @@
 import pytest
 
-from engine.errors import UserError
 from engine.text.analysis import Analysis
 from engine.text.options import Language, Preprocessing
 from engine.text.words import tokenise
@@ -54,5 +53,5 @@ def test_the_analysis_follows_the_corpus_language(language, text, expected):
 
 
 def test_a_language_must_be_a_code():
-    with pytest.raises(UserError, match="such as en"):
-        Analysis.for_search(Language(language="German"))
+    with pytest.raises(ValueError, match="such as en"):
+        Language(language="German")
