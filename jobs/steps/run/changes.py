@@ -42,7 +42,7 @@ def changes_between(
                 changes[kind] = _of_scores(old[kind], new[kind])
             elif kind == "evaluation":
                 changes["r"] = {"before": _best_r(old[kind]), "now": _best_r(new[kind])}
-        except UserError as error:  # A damaged version must not stand in the way of its replacement.
+        except (UserError, FileNotFoundError) as error:  # A damaged version must not block its replacement.
             if not problems_of(old[kind]):
                 raise
             log.warning("The %s cannot be compared with the current one. %s", kind, error)
