@@ -40,7 +40,7 @@ class _LostError(OSError):
 @contextmanager
 def _needing_the_scheduler() -> Iterator[None]:
     from distributed.client import ClosedClientError
-    from distributed.comm import CommClosedError
+    from distributed.comm.core import CommClosedError
 
     try:
         yield
@@ -56,7 +56,7 @@ class DaskRunner(ClusterRunner):
     @cached_property
     def client(self) -> Any:
         from distributed import Client
-        from distributed.comm import resolve_address
+        from distributed.comm.addressing import resolve_address
 
         is_file = self._address.endswith(".json") or ":" not in self._address
         deadline = time.monotonic() + SECONDS_TO_CONNECT
