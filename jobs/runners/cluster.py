@@ -86,8 +86,8 @@ def no_worker(cluster: str) -> OSError:
 
 def not_installed(cluster: str, problem: object) -> UserError:
     return UserError(
-        f"{cluster} cannot run wikisem: {problem}. "
-        f"Install wikisem {engine.__version__} on every machine of the cluster, for Python {_versions()['Python']}."
+        f"{cluster} cannot run wikisem: {problem}. Install wikisem {engine.__version__} "
+        f"on every machine of the cluster, for Python {_versions()['Python']}."
     )
 
 
