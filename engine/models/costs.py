@@ -75,5 +75,5 @@ def refuse_if_too_large(recipe: Recipe, size: Size, room: Cost) -> None:
         f"It would fit with {' or with '.join(ways)}." if ways else "Use a subcorpus, or a larger machine."
     )
     raise UserError(
-        f"This build needs about {needed / 1e9:,.1f} GB of {what}, and has {there / 1e9:,.1f} GB. {advice}"
+        f"This build needs about {needed / 1e6:,.0f} MB of {what}, and has {there / 1e6:,.0f} MB. {advice}"
     )

@@ -17,6 +17,7 @@ def run(settings: Restore, runners: Runners) -> job.Outcome:
         if not (number := settings.version or (current and current.previous)):
             raise UserError(f"No version of {folder.uri} was current before this one.")
         restored = folder.restore(number)
+        folder.show_report(restored)
         return job.Outcome(folder.uri, restored, is_new=restored != current)
 
 

@@ -6,7 +6,7 @@ import pyarrow.compute as pc
 import pytest
 
 import jobs
-from engine.errors import UserError
+from engine.errors import GateError, UserError
 from engine.models import sweep
 from tests.support import made_up_texts, made_up_word, read, scores_of, write_documents
 
@@ -212,9 +212,29 @@ def test_a_plan_says_what_would_run_and_writes_nothing(job, tmp_path):
 
 def test_a_build_that_cannot_fit_is_refused_at_the_start_with_settings_that_would(job, tmp_path):
     changes = ["build.model=random-indexing", "build.memory=0.5"]
-    with pytest.raises(UserError, match=r"GB of memory.*would fit with --dims (\d+)") as caught:
+    with pytest.raises(UserError, match=r"MB of memory.*would fit with --dims (\d+)") as caught:
         jobs.run(job, set=[*changes, "build.dims=10000"])
     assert not (tmp_path / "results").exists()
     assert jobs.run(
         job, set=[*changes, f"build.dims={re.search('--dims ([0-9]+)', str(caught.value))[1]}"]
     ).is_new
+
+
+def test_the_report_is_always_the_current_versions(job, tmp_path):
+    report = tmp_path / "results/report.html"
+    jobs.run(job, set=["evaluate.report=true"])
+    first = report.read_bytes()
+    with pytest.raises(GateError):
+        jobs.run(job, set=["evaluate.report=true", "build.dims=2", "gates.min_r=1"])
+    assert report.read_bytes() == first
+    jobs.run(job, set=["evaluate.report=true", "build.dims=3"])
+    assert report.read_bytes() != first
+    jobs.restore(tmp_path / "results")
+    assert report.read_bytes() == first
+
+
+def test_corpora_that_only_the_build_names_may_not_shrink_either(job, tmp_path):
+    job.write_text('out = "results"\nbuild = { corpora = "documents", model = "tfidf" }')
+    jobs.run(job)
+    with pytest.raises(GateError, match="shrank"):
+        jobs.run(job, set={"build.corpora": str(tmp_path / "texts.txt")})

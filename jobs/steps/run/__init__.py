@@ -8,6 +8,7 @@ from engine.errors import GateError
 from engine.store import files
 from engine.store.lock import holding
 from engine.store.manifest import fingerprint
+from engine.store.space import find_space
 from engine.store.staging import Staging
 from jobs.runners import Runners
 from jobs.settings.run import Run
@@ -17,7 +18,7 @@ from jobs.steps.run.changes import changes_between
 from jobs.steps.run.flow import Flow
 from jobs.steps.run.gates import corpus_failures, score_failures
 from jobs.steps.run.job_file import JobFile, read_job
-from jobs.steps.run.versions import JobFolder, Version
+from jobs.steps.run.versions import REPORT, JobFolder, Version
 from jobs.steps.run.wiring import place_for
 from jobs.terminal import print_fields, print_table
 
@@ -56,6 +57,14 @@ def run(settings: Run, _: Runners) -> Outcome | plan.Plan:
         with holding(folder.uri, wait=False):
             version = _make_version(file, flow, folder)
             outcome = _settle(version, folder)
+            if (
+                flow.evaluation
+                and version.report
+                and outcome.current.results == version.results
+                and not version.failures
+            ):
+                folder.show_report(version)
+                flow.evaluation.files["report"] = f"{folder.uri}/{REPORT}"
             folder.prune(file.job.keep)
     if version.failures:
         stays = (
@@ -78,10 +87,18 @@ def _make_version(file: JobFile, flow: Flow, folder: JobFolder) -> Version:
         failures = corpus_failures(file.gates, documents, bool(corpus.detail("partial")), current)
     if not failures:  # Or the hours that follow would be wasted.
         flow.make_the_rest()
+    if corpus is None and "space" in flow.results and not flow.is_sweep:  # Its corpora were named in [build].
+        documents = find_space(flow.results["space"]).manifest.counts["documents"] or None
+        failures = corpus_failures(file.gates, documents, False, current) if documents else []
+    report = flow.evaluation.files.get("report", "") if flow.evaluation else ""
+    own_report = (
+        report.removeprefix(f"{folder.uri}/") if report.startswith(f"{folder.uri}/versions/") else None
+    )
     staging = Staging(place_for("sweep", folder.uri, fingerprint(old, flow.results)))
     version = Version(
         {kind: uri.removeprefix(f"{folder.uri}/") for kind, uri in flow.results.items()},
-        [uri.removeprefix(f"{folder.uri}/") for uri in flow.further],
+        [uri.removeprefix(f"{folder.uri}/") for uri in flow.further] + ([own_report] if own_report else []),
+        own_report,
         documents,
         flow.best_r,
         changes_between(old, flow.results, flow.runners.text, staging),

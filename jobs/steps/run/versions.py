@@ -14,7 +14,8 @@ from engine.store.manifest import CURRENT, FORMAT, MANIFEST
 from engine.store.output import discard, finished_manifest
 from engine.store.stores import DRAFT
 
-_RESULT = re.compile(r"[a-z]+-[0-9a-f]{20}(\.parquet)?")
+REPORT = "report.html"
+_RESULT = re.compile(r"[a-z]+-[0-9a-f]{20}(\.parquet|\.html)?")
 _RECORD = re.compile(r"(\d+)\.json")
 
 
@@ -24,6 +25,8 @@ class Version:
     """Each kind of result's path, relative to the job's folder if it is inside."""
     further: list[str] = field(default_factory=list)
     """A sweep's subcorpora and spaces."""
+    report: str | None = None
+    """Copied to report.html while the version is current."""
     documents: int | None = None
     r: float | None = None
     changes: dict[str, Any] = field(default_factory=dict)
@@ -105,6 +108,10 @@ class JobFolder:
         )
         self._write(CURRENT, version)
         return version
+
+    def show_report(self, version: Version) -> None:
+        if version.report and files.is_file(f"{self.uri}/{version.report}"):
+            files.copy(f"{self.uri}/{version.report}", f"{self.uri}/{REPORT}")
 
     def restore(self, number: int) -> Version:
         good = {version.version: version for version in self.versions() if not version.failures}

@@ -53,7 +53,7 @@ def wire(step: str, section: Mapping[str, Any], known: Mapping[str, Any], out: s
         key: value for key, value in values.items() if not (value is False and key in {*takes_data, "report"})
     }
     if values.get("report") is True:
-        values["report"] = f"{out}/report.html"
+        values["report"] = f"{out}/versions/report-{FINGERPRINT}.html"
     return settings_of(step).parse(values, f"In [{step}]: ")
 
 
