@@ -10,6 +10,7 @@ from wiki_ingest.rules import Rules
 from wiki_ingest.wikitext.names import template_key
 
 _OPENING_CHARACTERS = 300
+_QUALIFIER = re.compile(r" \([^()]*+\)\Z")
 
 
 class Selector:
@@ -28,9 +29,15 @@ class Selector:
     def kind(self, title: str, templates: Iterable[str]) -> str | None:
         """The first of "disambiguation", "list" and "stub" that a page is, or None for an article."""
         kinds = set(map(self._kind_of_template, templates))
-        title = title.lower()
-        kinds.update(kind for kind, titles in self._facts.titles.items() if titles.fullmatch(title))
+        kinds.update(self._kinds_of_title(title.lower()))
         return next((kind for kind in self._facts.templates if kind in kinds), None)
+
+    def _kinds_of_title(self, title: str) -> list[str]:
+        kinds = [kind for kind, titles in self._facts.titles.items() if titles.fullmatch(title)]
+        # A qualifier in brackets does not name what is listed: "Liste (Datenstruktur)" is about lists.
+        if "list" in kinds and not self._facts.titles["list"].fullmatch(_QUALIFIER.sub("", title)):
+            kinds.remove("list")
+        return kinds
 
     def opens_as_disambiguation(self, text: str) -> bool:
         """Whether plain text, which has lost its templates, starts like "Mercury may refer to:"."""

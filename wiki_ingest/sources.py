@@ -43,7 +43,12 @@ _REFUSED = [
 _MEDIAWIKI = re.compile(rb"\s*(?:<\?xml[^>]*>\s*)?(?:<!--[^>]*>\s*)*<mediawiki[\s>]")
 _TEXT_TAG = re.compile(rb"<text\b[^<>]*>")
 _TEXT_STORED_ELSEWHERE = re.compile(rb' (?:bytes="[1-9]|id=|location=)')
-_WIKI_HOST = re.compile(r"//([a-z-]+)\.(?:m\.)?(wik[a-z]+)\.org")
+_WIKI_HOST = re.compile(
+    r"//([a-z-]+)\.(?:m\.)?(wiktionary|wiki(?:[pm]edia|books|data|news|quote|source|versity|voyage))\.org"
+)
+_JSON_URL = re.compile(r'"url"\s*:\s*"([^"]*)"')
+_URL_OF_PAGE_ID = re.compile(r"\?curid=\d+\Z")
+_EXTRACTOR_FILE = re.compile(r"(?:\A|[/\\])wiki_\d+(?:\.bz2)?\Z")
 _CIRRUS_LANGUAGE = re.compile(r'"language": ?"([a-z-]+)"')
 _CIRRUS_WIKI = re.compile(r'"wiki": ?"(\w+)"')
 
@@ -78,6 +83,8 @@ def identify(uri: str, size: int, open_file: OpenFile) -> Source | None:
             return _identify_parquet(uri, size, file)
     if head.damage and not head.data:
         raise DumpError(f"{uri} is damaged at its start: {head.damage.problem}. Fetch it again.")
+    if not head.data and _EXTRACTOR_FILE.search(uri):  # it opens a file before it has a page for it
+        return Source(uri, size, "wikiextractor", None, head.compression)
     for start, form, advice in _REFUSED:
         if start.match(head.data):
             raise DumpError(f"{uri} is {form}, and is not read. {advice}")
@@ -121,20 +128,23 @@ def _identify_extract(source: Source, head: str) -> Source:
         language, wiki = _CIRRUS_LANGUAGE.search(head), _CIRRUS_WIKI.search(head)
         source = replace(source, wiki=wiki[1] if wiki else None)
         return replace(source, form="cirrussearch", language=_language(language[1]) if language else None)
-    # The first line may be longer than the head, so its keys are looked for and not parsed.
-    if first_line.startswith("{") and all(
-        json.dumps(key) in first_line for key in ("id", "url", "title", "text")
-    ):
+    if url := _extractor_url(first_line):
         return replace(
-            source,
-            form="wikiextractor-json",
-            language=_language_of_url(first_line),
-            wiki=_wiki_of_url(first_line),
+            source, form="wikiextractor-json", language=_language_of_url(url), wiki=_wiki_of_url(url)
         )
     form = {"<": "XML other than a MediaWiki export", "{": "JSON other than an export of Wikipedia"}
     raise DumpError(
         f"{source.uri} is {form.get(head[:1], 'in an unknown form')}, and is not read. {_FORMS_READ}"
     )
+
+
+def _extractor_url(line: str) -> str | None:
+    """The address in a line of WikiExtractor's JSON. Other documents have its keys, but not its addresses."""
+    # The line may be longer than the head, so its keys are looked for and not parsed.
+    if not (line.startswith("{") and all(json.dumps(key) in line for key in ("id", "title", "text"))):
+        return None
+    url = found[1].replace("\\/", "/") if (found := _JSON_URL.search(line)) else ""
+    return url if _WIKI_HOST.search(url) or _URL_OF_PAGE_ID.search(url) else None
 
 
 def _identify_parquet(uri: str, size: int, file: BinaryIO) -> Source | None:

@@ -190,3 +190,17 @@ def test_jobs_that_share_a_cache_download_once(mirror, tmp_path):
     with ThreadPoolExecutor(4) as pool:
         assert list(pool.map(lambda _: fetch(mirror, tmp_path), range(4))) == [DATA] * 4
     assert mirror.requests == [0]
+
+
+def test_a_pinned_dump_that_is_whole_in_the_cache_needs_no_mirror(mirror, tmp_path):
+    dump = find_dump("simplewiki@20260101", mirror.url, tmp_path)
+    [path] = fetch_dump(dump, tmp_path, lambda _: None)
+    mirror.files.clear()
+    assert find_dump("simplewiki@2026-01-01", mirror.url, tmp_path) == dump
+    assert fetch_dump(dump, tmp_path, lambda _: None) == [path]
+    assert mirror.requests == [0]
+    with pytest.raises(DumpError, match="no dumps"):
+        find_dump("simplewiki", mirror.url, tmp_path)
+    path.write_bytes(DATA[:-1])
+    with pytest.raises(DumpError, match="no dumps"):
+        find_dump("simplewiki@20260101", mirror.url, tmp_path)

@@ -18,7 +18,9 @@ BODY = words(60)
 def test_an_article_keeps_its_categories_and_revision():
     text = f"{BODY}\n[[Category:Old_mills|A]][[category: tide &amp; wind]][[Category:Old mills]]"
     hidden = "<!-- [[Category:Hidden]] {{stub}} -->[[:Category:Linked|]]"
-    assert read(dump([page(7, text + hidden, "A & B")]), Rules(words=5)).rows == [
+    rows = read(dump([page(7, text + hidden, "A & B")]), Rules(words=5)).rows
+    assert rows[0].pop("digest") > 0
+    assert rows == [
         {
             "id": "7",
             "title": "A & B",
@@ -44,6 +46,16 @@ def test_an_article_keeps_its_categories_and_revision():
         ("en", "Listed building", "", None),
         ("de", "A", "{{Begriffsklärung}}", "disambiguation"),
         ("de", "Liste der Mühlen", "", "list"),
+        ("de", "Liste (Datenstruktur)", "", None),
+        ("de", "Liste der Mühlen (Bayern)", "", "list"),
+        ("en", "A", "__DISAMBIG__", "disambiguation"),
+        ("en", "A", "<!-- __DISAMBIG__ -->", None),
+        ("en", "A", "{{Dmbox|type=disambig}}", "disambiguation"),
+        ("en", "A", "{{Molecular formula index}}", "disambiguation"),
+        ("en", "A", "{{Plant common name}}", "disambiguation"),
+        ("en", "A", "{{Animal common name}}", "disambiguation"),
+        ("ru", "A", "{{однофамильцы}}", "disambiguation"),
+        ("ceb", "A", "{{giklaro}}", "disambiguation"),
         ("fr", "A", "{{Ébauche|moulin}}", "stub"),
         ("fr", "A", "{{s|XX}}{{Voir homonymes|A}}", None),
         ("it", "A", "{{S|mulini}}", "stub"),

@@ -11,8 +11,10 @@ import pytest
 
 from tests.wiki_ingest.dumps import EVERYTHING, PARTIAL, dump, in_streams, page, read, source_of, words
 from wiki_ingest.errors import DumpError
+from wiki_ingest.pages import PageReader
+from wiki_ingest.parts import split
 from wiki_ingest.rules import Rules
-from wiki_ingest.sources import check_complete, is_companion
+from wiki_ingest.sources import check_complete, identify, is_companion
 from wiki_ingest.streams.records import MAX_RECORD_BYTES
 
 TITLES = ['A & "B"', "Mühle", "C"]
@@ -113,6 +115,42 @@ def test_a_source_without_categories_refuses_a_category_filter():
 def test_a_users_own_parquet_is_left_to_the_caller():
     assert source_of(parquet(text=["a"])) is None
     assert source_of(parquet(id=["1"], url=["https://example.org/a"], title=["A"], text=["a"])) is None
+    assert source_of(parquet(id=["1"], url=[URL], title=["A"], text=["a"], rating=[3])) is None
+
+
+@pytest.mark.parametrize("url", ["https://news.example.com/a?id=1", "https://www.wikileaks.org/a", "", None])
+def test_a_users_own_json_lines_are_not_taken_for_an_extract(url):
+    with pytest.raises(DumpError, match="JSON other than"):
+        source_of(json_lines([{"id": "1", "url": url, "title": "A", "text": f"See {URL}"}]))
+
+
+@pytest.mark.parametrize("url", ["?curid=12", "https://wiki.example.com/wiki?curid=12"])
+def test_an_extract_needs_no_known_host(url):
+    source = source_of(json_lines([{"id": "12", "revid": "5", "url": url, "title": "A", "text": URL}]))
+    assert (source.form, source.language) == ("wikiextractor-json", None)
+
+
+@pytest.mark.parametrize(("name", "data"), [("AA/wiki_01", b""), ("AA/wiki_01.bz2", bz2.compress(b""))])
+def test_an_empty_file_of_wikiextractors_has_no_pages(name, data):
+    def open_file(_):
+        return io.BytesIO(data)
+
+    parts = split(identify(name, len(data), open_file))
+    assert [batch for part in parts for batch in PageReader(part, Rules(), open_file)] == []
+
+
+def test_cirrussearch_gives_the_redirects_to_its_articles():
+    incoming = [{"namespace": 0, "title": "Mills"}, {"namespace": 4, "title": "MILL"}]
+    pages = [
+        {"title": "Mill", "text": "a", "redirect": incoming},
+        {"title": "Help", "text": "b", "namespace": 12, "redirect": [{"namespace": 0, "title": "H"}]},
+    ]
+    rows = read(cirrus(enumerate(pages, 1)), part_bytes=40).rows
+    assert [(row["id"], row["title"], row["dropped"], row["redirect"]) for row in rows] == [
+        ("1", "Mill", None, None),
+        ("redirect:Mills", "Mills", "redirect", "Mill"),
+        ("2", "Help", "namespace", None),
+    ]
 
 
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "utf-16-be"])

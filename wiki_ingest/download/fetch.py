@@ -7,7 +7,7 @@ from pathlib import Path
 import requests
 from filelock import FileLock
 
-from wiki_ingest.download.find import Dump, DumpFile
+from wiki_ingest.download.dump import Dump, DumpFile, remember_dump
 from wiki_ingest.download.web import request, with_retries
 from wiki_ingest.errors import DumpError
 
@@ -24,11 +24,12 @@ def fetch_dump(dump: Dump, cache: Path, on_bytes: Callable[[int], None]) -> list
     folder.mkdir(parents=True, exist_ok=True)
     for file in dump.files:
         download = _Download(file, folder, on_bytes)
-        if not download.is_done():
+        if not file.is_in(folder):
             with FileLock(cache / ".download.lock"):
-                if not download.is_done():
+                if not file.is_in(folder):
                     download.run()
         download.report(file.size)
+    remember_dump(dump, cache)
     return [folder / file.name for file in dump.files]
 
 
@@ -39,9 +40,6 @@ class _Download:
         self._partial = folder / f".{file.name}.partial"
         self._on_bytes = on_bytes
         self._reported = 0
-
-    def is_done(self) -> bool:
-        return self._path.exists() and self._path.stat().st_size == self._file.size
 
     def run(self) -> None:
         # Bytes left by an earlier run, or spoilt on the way, deserve one fresh start.

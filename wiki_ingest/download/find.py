@@ -2,9 +2,10 @@
 
 import json
 import re
-from dataclasses import dataclass
+from pathlib import Path
 
 from wiki_ingest.companions import is_part, parse_checksums
+from wiki_ingest.download.dump import Dump, DumpFile, cached_dump
 from wiki_ingest.download.web import content_length, read_text
 from wiki_ingest.errors import DumpError
 
@@ -15,28 +16,8 @@ _DUMP_NAME = re.compile(
     r"(?:@(?:latest|(?P<date>\d{8}|\d{4}-\d\d-\d\d)))?"
 )
 _DATED_LINK = re.compile(r'href="(?:[^"]*/)?(\d{8}|\d{4}-\d\d-\d\d)/?"')
-_PLAIN_FILE_NAME = re.compile(r"\w[\w.-]*")
 _ARTICLE_JOBS = ("articlesmultistreamdump", "articlesdump")
 _EXPORTS = "other/mediawiki_content_current"
-
-
-@dataclass(frozen=True)
-class DumpFile:
-    url: str
-    name: str
-    size: int
-    checksum: str  # the algorithm and the digest, as in "sha1:0a1b…"
-
-    def __post_init__(self) -> None:
-        if not _PLAIN_FILE_NAME.fullmatch(self.name):
-            raise DumpError(f"{self.url} is listed under a name that is not a file's. Give another --mirror.")
-
-
-@dataclass(frozen=True)
-class Dump:
-    wiki: str
-    date: str  # YYYYMMDD
-    files: tuple[DumpFile, ...]
 
 
 def is_dump_name(text: str) -> bool:
@@ -44,13 +25,18 @@ def is_dump_name(text: str) -> bool:
     return _DUMP_NAME.fullmatch(text) is not None
 
 
-def find_dump(name: str, mirror: str = DEFAULT_MIRROR) -> Dump:
-    """The dump of the date in `name`, or else the newest that is complete."""
+def find_dump(name: str, mirror: str = DEFAULT_MIRROR, cache: Path | None = None) -> Dump:
+    """The dump of the date in `name`, or else the newest that is complete.
+
+    The mirror is not asked about a dated dump that `fetch_dump` has put whole into `cache`.
+    """
     parsed = _DUMP_NAME.fullmatch(name)
     if not parsed:
         raise DumpError(f"{name!r} does not name a dump. Write it like simplewiki or enwiki@20261201.")
-    mirror, wiki, wanted = mirror.rstrip("/"), parsed["wiki"], parsed["date"]
-    for date in [wanted.replace("-", "")] if wanted else _dates(mirror, wiki):
+    mirror, wiki, wanted = mirror.rstrip("/"), parsed["wiki"], (parsed["date"] or "").replace("-", "")
+    if wanted and cache and (dump := cached_dump(wiki, wanted, cache)):
+        return dump
+    for date in [wanted] if wanted else _dates(mirror, wiki):
         # Of one date, the classic dump is the smaller: it leaves out talk and user pages.
         if files := _classic_files(mirror, wiki, date) or _export_files(mirror, wiki, date):
             return Dump(wiki, date, tuple(sorted(files, key=_numbers_in_name)))

@@ -21,7 +21,7 @@ class Extract(NamedTuple):
     """A form: what starts one of its records, and how to read that."""
 
     marker: re.Pattern[bytes]
-    parse: Callable[[str], Page]
+    parse: Callable[[str], list[Page]]
 
     def read_pages(self, records: Iterable[Record | Damage]) -> Iterator[Page | Damage]:
         for record in records:
@@ -31,7 +31,7 @@ class Extract(NamedTuple):
                 yield _oversize_page(record)
             elif record.data.strip():
                 try:
-                    yield self.parse(record.data.decode("utf-8-sig").strip())
+                    yield from self.parse(record.data.decode("utf-8-sig").strip())
                 except (ValueError, KeyError, TypeError, AttributeError, RecursionError) as error:
                     if record.followed_by is not Next.DAMAGE:  # which the part where it lies reports
                         yield Damage(f"a record is cut off or broken ({error})", record.offset)
@@ -52,11 +52,12 @@ def _text(value: Any) -> str:
     return str.encode(value, errors="replace").decode()
 
 
-def _parse_cirrus(record: str) -> Page:
+def _parse_cirrus(record: str) -> list[Page]:
+    """A page, and the redirects to it, which an XML dump would hold as pages of their own."""
     action, _, document = record.partition("\n")
     fields = json.loads(document)
     time = fields.get("timestamp")
-    return Page(
+    page = Page(
         id=str(fields.get("page_id") or json.loads(action)["index"]["_id"]),
         title=_text(fields["title"]),
         text=_text(fields.get("text") or ""),
@@ -67,26 +68,25 @@ def _parse_cirrus(record: str) -> Page:
         categories=tuple(_text(name) for name in fields.get("category") or ()),
         templates=tuple(name.partition(":")[2] for name in fields.get("template") or ()),
     )
+    incoming = (_text(link["title"]) for link in fields.get("redirect") or () if not link.get("namespace"))
+    redirects = [Page(f"redirect:{title}", title, redirect=page.title) for title in incoming]
+    return [page, *redirects] if page.in_article_namespace else [page]
 
 
-def _parse_extractor_json(record: str) -> Page:
+def _parse_extractor_json(record: str) -> list[Page]:
     fields = json.loads(record)
     title, text = (html.unescape(_text(fields[key])) for key in ("title", "text"))
-    return Page(
-        str(fields["id"]),
-        title,
-        _without_title(text, title),
-        revision_id=revision_number(fields.get("revid")),
-    )
+    revision = revision_number(fields.get("revid"))
+    return [Page(str(fields["id"]), title, _without_title(text, title), revision_id=revision)]
 
 
-def _parse_extractor_doc(record: str) -> Page:
+def _parse_extractor_doc(record: str) -> list[Page]:
     doc = _DOC.fullmatch(record) if record.endswith("</doc>") else None
     if not doc or "\n</doc>" in doc[4]:
         raise ValueError("it is not one whole <doc>")
     title, revision = html.unescape(doc[3]), _REVISION.search(doc[2])
     text = _without_title(html.unescape(doc[4]), title)
-    return Page(doc[1], title, text, revision_id=revision_number(revision[1] if revision else None))
+    return [Page(doc[1], title, text, revision_id=revision_number(revision[1] if revision else None))]
 
 
 def _without_title(text: str, title: str) -> str:

@@ -15,9 +15,9 @@ _READ_BYTES = 4 << 20
 
 
 def first_url(file: BinaryIO) -> str | None:
-    """The first row's address, if the table has this form's columns."""
+    """The first row's address, if the table has this form's columns and no others."""
     table = pq.ParquetFile(file)
-    if not _COLUMNS.issubset(table.schema_arrow.names):
+    if set(table.schema_arrow.names) != _COLUMNS:
         return None
     for batch in table.iter_batches(batch_size=1, columns=["url"], use_threads=False):
         return str(batch[0][0].as_py())

@@ -62,7 +62,9 @@ class Markup:
         return list(dict.fromkeys(name[0].upper() + name[1:] for name in names if name))
 
     def templates(self) -> list[str]:
-        return _TEMPLATE_NAME.findall(self._text)
+        """The names of the page's templates. `__DISAMBIG__` counts as the template that stands for it."""
+        names = _TEMPLATE_NAME.findall(self._text)
+        return [*names, "disambiguation"] if "__DISAMBIG__" in self._text else names
 
     def is_too_nested(self) -> bool:
         return is_too_nested(self._text)
