@@ -44,7 +44,7 @@ class Judge:
         return self._of_wikitext(page) if page.is_wikitext else self._of_plain_text(page)
 
     def _of_wikitext(self, page: Page) -> Verdict:
-        markup = self._cleaner.read(page.text)
+        markup = self._cleaner.read(page.text, page.title)
         categories = markup.categories()
         if unwanted := self._unwanted(page.title, categories, markup.templates()):
             return Verdict(unwanted, categories=categories)

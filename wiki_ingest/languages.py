@@ -21,6 +21,7 @@ class LanguageFacts:
     source_sections: frozenset[str]
     months: tuple[str, ...]
     templates: dict[str, re.Pattern[str]]  # by the kind of page that they mark
+    note_templates: re.Pattern[str]
     not_kind_templates: re.Pattern[str]
     titles: dict[str, re.Pattern[str]]
     disambiguation_opening: re.Pattern[str]
@@ -48,10 +49,17 @@ def language_facts(language: str | None) -> LanguageFacts:
         source_sections=frozenset(ours("source_sections")),
         months=tuple(next(table["months"] for table in own if "months" in table)),
         templates={kind: any_of(ours(f"{kind}_templates")) for kind in ("disambiguation", "list", "stub")},
+        note_templates=any_of(ours("note_templates")),
         not_kind_templates=any_of(ours("not_kind_templates")),
         titles={kind: any_of(ours(f"{kind}_titles")) for kind in ("disambiguation", "list")},
         disambiguation_opening=any_of(ours("disambiguation_openings")),
     )
+
+
+@cache
+def edition_codes() -> frozenset[str]:
+    """The prefixes of Wikipedia's language editions."""
+    return frozenset(read_data("codes.toml")["editions"])
 
 
 @cache

@@ -169,3 +169,9 @@ def test_a_worker_imports_nothing_heavy():
     )
     root = Path(__file__).resolve().parents[2]
     assert subprocess.check_output([sys.executable, "-c", script], cwd=root, text=True).strip() == "set()"
+
+
+def test_a_page_can_name_itself():
+    assert read(dump([page(1, "{{PAGENAME}} is a show.", "*M*A*S*H")])).column("text") == [
+        "*M*A*S*H is a show."
+    ]

@@ -22,6 +22,8 @@ MARKUP = [
         "{{convert|1|-|",
         "{{quote|",
         "{{coord|",
+        "{{plainlist|",
+        "{{frac|1",
         "{{x}}",
         "{",
         "}",
@@ -89,7 +91,7 @@ def test_a_cut_article_is_the_start_of_the_whole(wikitext, count, headings, list
     whole = prose(wikitext, "en", Rules(words=None, keep_headings=headings, keep_lists=lists))
     cut = prose(wikitext, "en", Rules(words=count, keep_headings=headings, keep_lists=lists))
     assert cut == first_words(whole, count)
-    assert "\x01" not in whole
+    assert not re.search("[\x01-\x03]", whole)
 
 
 @quick
@@ -182,5 +184,24 @@ def test_magics_are_found_at_any_bit(bits):
 def test_long_runs_of_unclosed_markup_cost_only_themselves(unit):
     # Long enough that a pass in quadratic time would not finish.
     text = prose("Before.\n\n" + unit * 30_000 + "\n\n==A==\nAfter.", "en", Rules(words=None))
+    assert text.startswith("Before.")
+    assert text.endswith("After.")
+
+
+@pytest.mark.parametrize(
+    ("unit", "closing"),
+    [
+        ("<!-- a\n\n", "<!-- b -->"),
+        ("<ref>a\n\n", "</ref>" * 30_000),
+        ("<gallery>\n\n", ""),
+        ("a {{x|\n\nb}} ", ""),
+        ("\n{|\n==a==\nb", "\n|}"),
+        ("<span display:none ", ""),
+        ("[[a#", ""),
+    ],
+    ids=lambda value: value[:12],
+)
+def test_long_runs_before_a_stray_closing_are_read_in_linear_time(unit, closing):
+    text = prose("Before.\n\n" + unit * 30_000 + closing + "\n\n==A==\nAfter.", "en", Rules(words=None))
     assert text.startswith("Before.")
     assert text.endswith("After.")

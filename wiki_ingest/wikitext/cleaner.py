@@ -12,7 +12,7 @@ from wiki_ingest.wikitext.pairs import MAX_NESTING, is_too_nested
 from wiki_ingest.wikitext.paragraphs import paragraphs
 from wiki_ingest.wikitext.structure import passages
 from wiki_ingest.wikitext.templates import template_renderer
-from wiki_ingest.wikitext.verbatim import hide_verbatim
+from wiki_ingest.wikitext.verbatim import as_literal, hide_verbatim
 
 _FILE_NAMESPACE, _CATEGORY_NAMESPACE = 6, 14
 _TEMPLATE_NAME = re.compile(r"\{\{([^{}|]{1,200}+)[|}]")
@@ -43,14 +43,15 @@ class Cleaner:
             categories | self.facts.file_namespaces | {local.get(_FILE_NAMESPACE) or "file"}
         )
 
-    def read(self, wikitext: str) -> "Markup":
-        return Markup(hide_verbatim(wikitext), self)
+    def read(self, wikitext: str, title: str = "") -> "Markup":
+        return Markup(hide_verbatim(wikitext), title, self)
 
 
 class Markup:
     """One page's wikitext, with nothing commented out or quoted left to mislead."""
 
-    def __init__(self, text: str, cleaner: Cleaner) -> None:
+    def __init__(self, text: str, title: str, cleaner: Cleaner) -> None:
+        self._title = title
         self._text = text
         self._cleaner = cleaner
 
@@ -72,7 +73,7 @@ class Markup:
     def prose(self, words_needed: int | None) -> str:
         """Whole paragraphs, until there are `words_needed` words or no more."""
         cleaner = self._cleaner
-        remaining = passages(self._text, cleaner.hidden_prefixes, cleaner.renderer)
+        remaining = passages(self._text, as_literal(self._title), cleaner.hidden_prefixes, cleaner.renderer)
         kept, words = [], 0
         for paragraph in paragraphs(remaining, cleaner.rules, cleaner.facts):
             kept.append(paragraph)

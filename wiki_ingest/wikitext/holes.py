@@ -6,7 +6,9 @@ Each removal leaves a HOLE, so that a bracket that was emptied can be told from 
 import re
 
 HOLE = "\x01"  # not allowed in XML, so no dump holds one
+APART = "\x02"  # a space only after a digit, as between a whole number and its fraction
 
+_APART_FROM_DIGIT = re.compile(rf"{APART}(?<=\d{APART})")
 _HOLES = re.compile(rf"{HOLE}(?: *+{HOLE})++")
 _INSIDE = r"(?:[^()（）]++|\([^()]*+\))*+"
 _BRACKETS = re.compile(rf"[(（]{_INSIDE}[)）]")
@@ -19,6 +21,8 @@ _QUOTED_HOLE = re.compile(rf'\[{HOLE}\]|"{HOLE}"(?<!\w...)')
 
 def mend(line: str) -> str:
     """`line` without its holes."""
+    if APART in line:
+        line = _APART_FROM_DIGIT.sub(" ", line).replace(APART, "")
     if HOLE not in line:
         return line
     if "(" in line or "（" in line:

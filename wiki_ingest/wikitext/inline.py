@@ -21,6 +21,8 @@ _UNFINISHED_REFERENCE = re.compile(r'</?ref(?: ?name *+= *+(?:"[^"\n]*+"|[^\s/<>
 _TAG_LEAVES = {"space": " ", "block": "\n\n", None: ""}
 _EXPONENT = re.compile(r"<sup>(?<=\d<sup>)(?=[-−]?\d|&minus;)")
 _PIPE_TRICK = re.compile(r"\[\[([^\[\]|(,\n]*+)[^\[\]|\n]*+\|\]\]")
+# Before a digit, `#` is a number sign, as in `[[#9 Dream]]`.
+_SECTION_LINK = re.compile(r"\[\[([^\[\]|#\n]*+)(?<!&)#(?![\d ])([^\[\]|\n]++)\]\]")
 _LINK_TARGET = re.compile(rf"\[\[(?!\[)(?:[^\[\]|\n]*+\||:?(?:{SISTER_PROJECTS}):|:(?:[a-z]{{2,3}}:)?)?")
 _EXTERNAL_LINK = re.compile(
     r"\[(?:(?:https?:|ftps?:|irc:)?//|mailto:|news:)[^\s\[\]]*+ *+([^\[\]\n]*+)\]?", re.IGNORECASE
@@ -41,6 +43,8 @@ def resolve_links_and_tags(text: str) -> str:
         text = _UNFINISHED_REFERENCE.sub(" ", text)
     if "|]]" in text:
         text = _PIPE_TRICK.sub(lambda link: link[1].rstrip(), text)
+    if "#" in text:
+        text = _SECTION_LINK.sub(lambda link: f"[[{link[1]} § {link[2]}]]" if link[1] else link[2], text)
     text = _LINK_TARGET.sub("", text).replace("]]", "")
     if "[" in text:
         text = _EXTERNAL_LINK.sub(lambda link: link[1] or HOLE, text)

@@ -9,11 +9,17 @@ MAX_NESTING = 30  # within what mwparserfromhell's tokenizer follows
 
 # In each pattern, group 1 marks an opening and group 2 a closing. Any other match is a barrier that
 # nothing stays open across, so that a stray closing far below cannot swallow the sections between.
-_HEADING = r"\n==[^\n]*+(?<==)|\n==[^\n=]*+=="
+_HEADING_LINE = r"==[^\n]*+(?<==)|==[^\n=]*+=="
+_HEADING = rf"\n(?:{_HEADING_LINE})"
+# Rows that follow a heading, with nothing between that could open them, show that it stands in a cell.
+_LINE_OF_A_CELL = r"\n(?![{=|!])(?:[^\n{]++|\{\{[^{}\n]*+\}\})*+"
+_HEADING_IN_A_CELL = rf"==[^\n]*+(?:{_LINE_OF_A_CELL})*+\n[|!]"
 TABLE_START = r"\{\|(?<![^\n:>}\x01 \t]\{\|)"
 TEMPLATE = re.compile(r"\{\{()|\}\}()")
 LINK = re.compile(rf"\[\[()|\]\]()|{_HEADING}")
-TABLE = re.compile(rf"{TABLE_START}()|\n[ \t\x01]*+\|\}}(?!\}})()|{_HEADING}")
+TABLE = re.compile(
+    rf"{TABLE_START}()|\n[ \t\x01]*+\|\}}(?!\}})()|\n(?===)(?!{_HEADING_IN_A_CELL})(?:{_HEADING_LINE})"
+)
 
 _PARAGRAPH_END = re.compile(r"\n[ \t]*+\n|\n==")
 _FIELD_LINES = re.compile(r"[^\n]*+(?:\n(?:[ \t]*+[|!}*]|[\w \t]{1,40}+=)[^\n]*+)*+")

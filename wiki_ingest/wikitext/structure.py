@@ -3,6 +3,7 @@
 import re
 from collections.abc import Container, Iterator
 
+from wiki_ingest.languages import edition_codes
 from wiki_ingest.wikitext.holes import HOLE
 from wiki_ingest.wikitext.inline import SISTER_PROJECTS
 from wiki_ingest.wikitext.pairs import (
@@ -13,15 +14,21 @@ from wiki_ingest.wikitext.pairs import (
     TEMPLATE,
     Pairs,
     fields_end,
-    paragraph_end,
     tag_pair,
 )
 from wiki_ingest.wikitext.templates import TemplateRenderer
+from wiki_ingest.wikitext.unclosed import (
+    PICTURE_SUFFIX,
+    reference_overruns,
+    template_overruns,
+    unclosed_tag_end,
+)
 
 _PASSAGE_CHARACTERS = 500  # enough to spread the cost of a call, yet seldom far past a word limit
 _HIDDEN_TAGS = "ref|references|gallery|table|imagemap|inputbox|categorytree|indicator|dynamicpagelist"
+_STYLED_HIDDEN = r"(?:span|div)(?=\s[^<>]*?display *+: *+none)"
 _TOKEN = re.compile(
-    rf"<(?P<tag>(?ai:{_HIDDEN_TAGS}))(?:\s[^<>]*+|/)?>"
+    rf"<(?P<tag>(?ai:{_HIDDEN_TAGS}|{_STYLED_HIDDEN}))(?:\s[^<>]*+|/)?>"
     r"|\{\{(?P<template>[^{}|<\[]{0,200}+)"
     r"|\[\[(?P<prefix>[^\[\]|:\n{<]{1,40}+):"
     rf"|{TABLE_START}(?P<table>)"
@@ -30,21 +37,28 @@ _TOKEN = re.compile(
 # A picture under a name for the file namespace that neither the data nor the dump's header lists.
 _PICTURE = re.compile(
     rf"\[\[(?!(?:media|{SISTER_PROJECTS}):)[^\[\]|\n]{{1,300}}"
-    r"\.(?:jpe?g|png|svg|gif|tiff?|webp|ogv|webm)\s*+[|\]]",
+    rf"{PICTURE_SUFFIX}\s*+[|\]]",
     re.IGNORECASE,
 )
-_OTHER_LANGUAGE = re.compile(
-    rf"\[\[ ?(?!(?:{SISTER_PROJECTS}):)(?:[a-z]{{2,3}}(?:-[a-z]+)*|simple):[^\[\]|\n]*+\]\]"
-)
+_UNLABELLED = re.compile(r"[^\[\]|\n]*+\]\]")
+# Not of the scripts in which words touch (Thai to Burmese, Khmer, CJK), or take particles (Hangul).
+_SPACED_LETTER = r"[^\W_\u0e00-\u109f\u1780-\u17ff\u2e80-\U0010ffff]"
+_WORD_ENDS = re.compile(rf"(?<={_SPACED_LETTER})|(?<={_SPACED_LETTER}\]\])")
+_WORD_STARTS = re.compile(rf"(?:\[\[)?{_SPACED_LETTER}")
 
 
-def passages(text: str, hidden_prefixes: Container[str], renderer: TemplateRenderer) -> Iterator[str]:
+def passages(
+    text: str, title: str, hidden_prefixes: Container[str], renderer: TemplateRenderer
+) -> Iterator[str]:
     """Runs of whole paragraphs, in which only inline markup, headings and lists remain."""
-    return _Scanner(text, hidden_prefixes, renderer).scan(0, len(text), in_template=False)
+    return _Scanner(text, title, hidden_prefixes, renderer).scan(0, len(text), in_template=False)
 
 
 class _Scanner:
-    def __init__(self, text: str, hidden_prefixes: Container[str], renderer: TemplateRenderer) -> None:
+    def __init__(
+        self, text: str, title: str, hidden_prefixes: Container[str], renderer: TemplateRenderer
+    ) -> None:
+        self._title = title
         self._text = text
         self._hidden_prefixes = hidden_prefixes
         self._renderer = renderer
@@ -92,27 +106,38 @@ class _Scanner:
         name = token["tag"].lower()
         if name not in self._tags:
             self._tags[name] = Pairs(self._text, tag_pair(name))
-        return self._tags[name].end(token.start()) or paragraph_end(self._text, token.end(), stop)
+        end = self._tags[name].end(token.start())
+        if end is None or (name == "ref" and reference_overruns(self._text, token.end(), end)):
+            return unclosed_tag_end(self._text, name, token.end(), stop)
+        return end
 
     def _template(self, token: re.Match[str], stop: int, in_template: bool) -> tuple[str, int]:
         """What a template leaves in the text, and where it ends."""
-        start = token.start()
+        text, start, name = self._text, token.start(), token["template"]
         end = self._templates.end(start)
-        if end is None:
-            return HOLE, fields_end(self._text, start, stop)
-        if end > stop or not self._renderer.knows(token["template"]):
+        if end is None or (
+            text.find("\n", start, end) >= 0
+            and template_overruns(text, start, end, holds_prose=self._renderer.holds_prose(name))
+        ):
+            return HOLE, fields_end(text, start, stop)
+        if end > stop or not self._renderer.knows(name):
+            if _WORD_STARTS.match(text, end) and _WORD_ENDS.match(text, start):
+                return " ", end
             return HOLE, end if in_template else self._with_extra("}", end)
         call = "{{" + "".join(self.scan(start + 2, end - 2, in_template=True)) + "}}"
-        return call if in_template else self._renderer.render(call), end
+        return call if in_template else self._renderer.render(call, self._title), end
 
     def _is_hidden_link(self, token: re.Match[str]) -> bool:
         """Whether a link is to a file, a category or another language, none of which shows as text."""
         return (
             token["prefix"].replace("_", " ").strip().lower() in self._hidden_prefixes
-            or _OTHER_LANGUAGE.match(self._text, token.start()) is not None
+            or (
+                token["prefix"].lstrip() in edition_codes()
+                and bool(_UNLABELLED.match(self._text, token.end()))
+            )
             or _PICTURE.match(self._text, token.start()) is not None
         )
 
     def _with_extra(self, bracket: str, end: int) -> int:
         """Three closing brackets in a row belong together, as in `[[File:a.png|[http://b c]]]`."""
-        return end + self._text.startswith(bracket, end)
+        return end + (self._text.startswith(bracket, end) and not self._text.startswith(bracket, end + 1))

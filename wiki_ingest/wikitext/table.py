@@ -2,21 +2,19 @@
 
 import re
 import tomllib
-from collections.abc import Callable
 from dataclasses import dataclass
 from string import Formatter
 from typing import Any
 
 from wiki_ingest.errors import DumpError
 from wiki_ingest.languages import language_facts, read_data
-from wiki_ingest.wikitext.holes import HOLE
+from wiki_ingest.wikitext.fields import COMPUTED, Arguments, Field
 from wiki_ingest.wikitext.names import template_key
+from wiki_ingest.wikitext.styles import style_named
 
-Arguments = dict[str, str]
-_Field = Callable[[Arguments], str | None]
-_Wording = list[str | _Field]
+_Wording = list[str | Field]
 
-_NUMBER = re.compile(r"[-−+]?[\d.,]*\d")
+_PLACEHOLDER = re.compile("(<(?:number|roman|word|country)>)")
 
 
 @dataclass(frozen=True)
@@ -48,11 +46,17 @@ class TemplateTable:
         self._prefixes = sorted(
             (key[:-1] for key in self._entries if key.endswith("*")), key=len, reverse=True
         )
+        self._patterns = {
+            key: _name_pattern(key) for key in reversed(self._entries) if _PLACEHOLDER.search(key)
+        }
 
-    def entry(self, key: str) -> Entry | None:
+    def entry(self, name: str) -> Entry | None:
         """How to render a template, or None if it is to be left out."""
+        key = template_key(name)
         if key not in self._entries:
             key = next((prefix + "*" for prefix in self._prefixes if key.startswith(prefix)), key)
+        if key not in self._entries:
+            key = next((known for known, pattern in self._patterns.items() if pattern.fullmatch(name)), key)
         entry = self._entries.get(key)
         return entry if entry and entry.wordings else None
 
@@ -90,65 +94,23 @@ class TemplateTable:
                 wording.append(self._field(template_key(name), style or ""))
         return wording
 
-    def _field(self, name: str, style: str) -> _Field:
+    def _field(self, name: str, style: str) -> Field:
         if not name:
             raise ValueError("{} needs the number or name of an argument")
-        if name.startswith("@") and name not in _COMPUTED:
-            raise ValueError(f"{{{name}}} is not one of {', '.join(_COMPUTED)}")
-        styles: dict[str, Callable[[str], str]] = {"": str, "month": self._month, "if": lambda _: ""}
-        if style not in styles:
-            raise ValueError(f"the styles are {{{name}:month}} and {{{name}:if}}, not {{{name}:{style}}}")
-        find = _COMPUTED.get(name) or (lambda arguments: arguments.get(name))
-        write = styles[style]
+        if name.startswith("@") and name not in COMPUTED:
+            raise ValueError(f"{{{name}}} is not one of {', '.join(COMPUTED)}")
+        find = COMPUTED.get(name) or (lambda arguments: arguments.get(name))
+        write = style_named(style, self._months)
         return lambda arguments: write(value) if (value := find(arguments)) else None
 
-    def _month(self, value: str) -> str:
-        is_number = len(value) <= 2 and value.isdecimal() and 1 <= int(value) <= 12
-        return self._months[int(value) - 1] if is_number else value
 
-
-def _unnamed(arguments: Arguments) -> list[str]:
-    numbers = sorted((key for key in arguments if key.isdecimal()), key=lambda key: (len(key), key))
-    return [arguments[number] for number in numbers]
-
-
-def _quantity(arguments: Arguments) -> str:
-    """What `convert` was given, without the conversion: "12 km", "35–48 cm", "5 ft 6 in"."""
-    names = read_data("units.toml")
-    values = [value.replace(HOLE, "").strip() for value in _unnamed(arguments)]
-    text = "".join(values[:1])
-    at = 1
-    while at + 1 < len(values) and values[at] in names["ranges"]:
-        text += names["ranges"][values[at]] + values[at + 1]
-        at += 2
-    while at < len(values):
-        text += " " + names["units"].get(values[at], values[at])
-        # A number after the unit is the precision wanted, unless a smaller unit follows it.
-        if not (at + 2 < len(values) and _NUMBER.match(values[at + 1]) and values[at + 2][:1].isalpha()):
-            break
-        text += " " + values[at + 1]
-        at += 2
-    return text
-
-
-def _coordinates(arguments: Arguments) -> str:
-    """What `coord` shows in a sentence, such as "35°55′N 9°25′W"; nothing if it shows only by the title."""
-    if arguments.get("display") in ("t", "title"):
-        return ""
-    text, marks = "", iter("°′″")
-    for value in _unnamed(arguments):
-        if value in ("N", "S", "E", "W"):
-            text, marks = f"{text}{value} ", iter("°′″")
-        elif _NUMBER.fullmatch(value):
-            text += value + next(marks, "")
-    return text.rstrip() if text.endswith(" ") else ", ".join(filter(_NUMBER.fullmatch, _unnamed(arguments)))
-
-
-_COMPUTED: dict[str, _Field] = {
-    "@all": lambda arguments: " ".join(_unnamed(arguments)),
-    "@joined": lambda arguments: "".join(_unnamed(arguments)),
-    "@list": lambda arguments: ", ".join(_unnamed(arguments)),
-    "@last": lambda arguments: "".join(_unnamed(arguments)[-1:]),
-    "@quantity": _quantity,
-    "@coordinates": _coordinates,
-}
+def _name_pattern(name: str) -> re.Pattern[str]:
+    """Placeholders heed case, as the wiki does: `{{VI}}` is a numeral, and `{{vi}}` a language."""
+    kinds = {
+        "<number>": r"\d++",
+        "<roman>": "[IVX][IVXL]*+",
+        "<word>": r"[\w-]++",
+        "<country>": f"(?:{'|'.join(read_data('countries.toml'))})",
+    }
+    pieces = _PLACEHOLDER.split(name.strip())
+    return re.compile("".join(kinds.get(piece) or f"(?i:{re.escape(piece)})" for piece in pieces if piece))

@@ -8,12 +8,14 @@ from mwparserfromhell.parser import tokens
 from mwparserfromhell.parser._tokenizer import CTokenizer
 
 from wiki_ingest.languages import language_facts
+from wiki_ingest.wikitext.fields import Arguments
 from wiki_ingest.wikitext.holes import HOLE
 from wiki_ingest.wikitext.inline import resolve_links_and_tags
-from wiki_ingest.wikitext.names import template_key
-from wiki_ingest.wikitext.table import Arguments, Entry, TemplateTable
+from wiki_ingest.wikitext.names import bare_name, template_key
+from wiki_ingest.wikitext.styles import ITEM
+from wiki_ingest.wikitext.table import Entry, TemplateTable
 
-_LINE_BREAK = re.compile(r"\n[*#:;]*+")
+_ITEM_START = re.compile(r"\n[*#:;]++")
 _LINK = re.compile(r"\[[^\[\]{}]*+\]")
 _LONE_BRACE = re.compile(r"\{\{|\}\}|([{}])")
 # The tokenizer backtracks over whatever is unclosed, so it is given nothing that could be.
@@ -30,23 +32,32 @@ class TemplateRenderer:
     def __init__(self, language: str | None, user_table: str) -> None:
         self._table = TemplateTable(language, user_table)
         self._namespaces = language_facts(language).template_namespaces
-        self._entry = lru_cache(maxsize=1 << 16)(self._look_up)
+        self._notes = language_facts(language).note_templates
+        self._find = lru_cache(maxsize=1 << 16)(self._look_up)
 
     def knows(self, name: str) -> bool:
-        return self._entry(name) is not None
+        return self._find(name) is not None
 
-    def render(self, call: str) -> str:
-        """The text of one whole call, in which only other known templates are nested."""
+    def holds_prose(self, name: str) -> bool:
+        """Whether a template is one that is rendered, or a footnote."""
+        return self.knows(name) or bool(self._notes.fullmatch(template_key(name, self._namespaces)))
+
+    def render(self, call: str, title: str) -> str:
+        """The text of one whole call on the page `title`, in which only other known templates are nested."""
         call = _LINK.sub(lambda link: link[0].replace("=", "&#61;"), call)  # which names no argument
-        call = _LINE_BREAK.sub(" ", resolve_links_and_tags(call)).translate(_DEFUSED)
+        call = (
+            _ITEM_START.sub(f" {ITEM}", resolve_links_and_tags(call)).replace("\n", " ").translate(_DEFUSED)
+        )
         call = _LONE_BRACE.sub(lambda brace: f"&#{ord(brace[1])};" if brace[1] else brace[0], call)
-        text = self._render_tokens(CTokenizer().tokenize(call, 0, True))
-        return HOLE if "{{" in text else text
+        text = self._render_tokens(CTokenizer().tokenize(call, 0, True), title)
+        return HOLE if "{{" in text else text.replace(ITEM, "")
 
-    def _look_up(self, name: str) -> Entry | None:
-        return self._table.entry(template_key(name, self._namespaces))
+    def _look_up(self, name: str) -> tuple[str, Entry] | None:
+        name = bare_name(name, self._namespaces)
+        entry = self._table.entry(name)
+        return (name, entry) if entry else None
 
-    def _render_tokens(self, stream: Iterable[tokens.Token]) -> str:
+    def _render_tokens(self, stream: Iterable[tokens.Token], title: str) -> str:
         # For each open template, its fields so far. A field is [value] or [name, value], each in pieces.
         calls: list[list[list[list[str]]]] = [[[[]]]]
         for token in stream:
@@ -58,7 +69,7 @@ class TemplateRenderer:
             elif kind is tokens.TemplateParamEquals:
                 calls[-1][-1].append([])
             elif kind is tokens.TemplateClose:
-                text = self._render_call([["".join(side) for side in field] for field in calls.pop()])
+                text = self._render_call([["".join(side) for side in field] for field in calls.pop()], title)
                 calls[-1][-1][-1].append(text)
             else:
                 calls[-1][-1][-1].append(
@@ -66,19 +77,21 @@ class TemplateRenderer:
                 )
         return "".join(calls[0][0][0])
 
-    def _render_call(self, fields: list[list[str]]) -> str:
+    def _render_call(self, fields: list[list[str]], title: str) -> str:
         (name, *_), *given = fields
-        entry = self._entry(name)
-        if entry is None:
+        found = self._find(name)
+        if found is None:
             return HOLE
-        if template_key(name, self._namespaces).endswith(":"):
+        name, entry = found
+        if ":" in name:
             given.insert(0, [name.partition(":")[2]])
         unnamed = (field[0] for field in given if len(field) == 1)
         values = {str(number): value for number, value in enumerate(unnamed, 1)}
         values |= {template_key(field[0]): field[1] for field in given if len(field) == 2}
         arguments: Arguments = {
-            key: value.strip() for key, value in values.items() if value.strip(f" {HOLE}")
+            key: value.strip() for key, value in values.items() if value.strip(f" {HOLE}{ITEM}")
         }
+        arguments["@name"], arguments["@title"] = name, title
         return entry.fill(arguments) or HOLE
 
 

@@ -12,20 +12,26 @@ _TAGS = (
 _START = re.compile(rf"<(?!/|ref)(?:!--|((?ai:{_TAGS}))(?:\s[^<>]*+|/)?>)")
 _AS_ENTITIES = {ord(character): f"&#{ord(character)};" for character in "<>[]{}|'=_*"}
 _NOTHING = "&#1;"  # decodes to nothing, but until then keeps the markup on its two sides apart
+_COMMENT_MARK = re.compile("<!--|-->")
+_FORMULAS = ("math", "chem", "ce")
+_PLAIN_FORMULA = re.compile(r" *+([A-Za-z0-9][A-Za-z0-9.,()+/ -]{0,11}+)</")
+
+
+def as_literal(text: str) -> str:
+    """`text` written so that none of it is read as markup."""
+    return text.translate(_AS_ENTITIES)
 
 
 def hide_verbatim(text: str) -> str:
     kept = []
     cursor = 0
     tags: dict[str, Pairs] = {}
-    comments_close = True
+    comments = _Comments(text)
     while start := _START.search(text, cursor):
         kept.append(text[cursor : start.start()])
         cursor = start.end()
         if start[1] is None:
-            close = text.find("-->", cursor) if comments_close else -1
-            comments_close = close >= 0
-            cursor = close + 3 if comments_close else paragraph_end(text, cursor, len(text))
+            cursor = comments.end(cursor)
             kept.append(HOLE)
             continue
         name = start[1].lower()
@@ -34,10 +40,46 @@ def hide_verbatim(text: str) -> str:
         end = cursor if start[0].endswith(SELF_CLOSING) else tags[name].end(start.start())
         if name == "nowiki" or (end and " inline" in start[0] and name in ("source", "syntaxhighlight")):
             content = text[cursor : end or cursor].rpartition("<")[0]
-            kept.append(_NOTHING + content.translate(_AS_ENTITIES))
+            kept.append(_NOTHING + as_literal(content))
             cursor = end or cursor
+        elif end and name in _FORMULAS and (plain := _PLAIN_FORMULA.match(text, cursor, end)):
+            kept.append(plain[1].rstrip())
+            cursor = end
         else:
             kept.append(HOLE)
             cursor = end or paragraph_end(text, cursor, len(text))
     kept.append(text[cursor:])
     return "".join(kept)
+
+
+class _Comments:
+    """The comments of one page. Ask about them in order: no stretch is searched again and again."""
+
+    def __init__(self, text: str) -> None:
+        self._text = text
+        self._close = 0
+        self._single_close = -1
+
+    def end(self, inside: int) -> int:
+        text = self._text
+        if 0 <= self._close < inside:
+            self._close = text.find("-->", inside)
+        if self._close < 0:
+            return paragraph_end(text, inside, len(text))
+        # If a later paragraph opens another comment, the closing is that one's, unless a spare one follows.
+        another = text.find("<!--", inside, self._close)
+        if (
+            another >= 0
+            and (end := paragraph_end(text, inside, another)) < another
+            and not self._closes_twice()
+        ):
+            return end
+        return self._close + 3
+
+    def _closes_twice(self) -> bool:
+        if self._single_close != self._close:
+            mark = _COMMENT_MARK.search(self._text, self._close + 3)
+            if mark and mark[0] == "-->":
+                return True
+            self._single_close = self._close
+        return False

@@ -23,7 +23,7 @@ from jobs.steps.ingest.sources import Inputs
 from jobs.terminal import print_result
 from wiki_ingest.rules import Rules
 
-VERSION = 1
+VERSION = 2
 
 log = logging.getLogger("wikisem")
 show = print_result
