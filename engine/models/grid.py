@@ -22,7 +22,7 @@ from engine.work import Array, InlineRunner, SummingRunner, Value, in_waves
 
 _FEWEST_A_SIDE, _MOST_TEXTS_A_SIDE, _MOST_VECTORS_A_SIDE = 1024, 2048, 32_768
 _NUMBERS_A_SIDE, _KEYS_A_SIDE, _NUMBERS_IN_MEMORY = 10_000_000, 1_000_000, 50_000_000
-_TEXTS_TO_EMBED_AT_ONCE = 8192
+_TEXTS_TO_EMBED_AT_ONCE = 4096
 _CACHED_SIDE, _ROWS_TO_TURN_AT_ONCE = 1024, 64
 _FEWEST_IN_A_WAVE = 12
 
@@ -68,6 +68,10 @@ class Grid:
 
     def scores(self) -> Array:
         """Rows × columns, with NaN where a text has no known word."""
+        if scores_by_dot(self.space) and len(self.texts) <= _MOST_VECTORS_A_SIDE:
+            with ExitStack() as stack:  # One product is quicker than copying its tiles into place.
+                side, _ = self._vectors(stack)
+                return _products(side(self.rows), side(self.columns))
         grid = np.empty(self.shape, np.float32)
         for rows, columns, is_mirrored, scores in self._map(_scores, _MOST_TEXTS_A_SIDE):
             grid[_within(rows, self.rows), _within(columns, self.columns)] = scores

@@ -48,7 +48,7 @@ def tiling(request, monkeypatch):
             "_TEXTS_TO_EMBED_AT_ONCE": 10,
             "_NUMBERS_IN_MEMORY": 0,
         }
-        for name, value in (small | {"_FEWEST_IN_A_WAVE": 2}).items():
+        for name, value in (small | {"_FEWEST_IN_A_WAVE": 2, "_MOST_VECTORS_A_SIDE": 20}).items():
             monkeypatch.setattr(grid, name, value)
 
 
