@@ -9,7 +9,7 @@ _SUBSTITUTIONS = ("subst", "safesubst")
 
 def bare_name(name: str, template_namespaces: Container[str]) -> str:
     """The name in its own case, without `subst:` or the namespace."""
-    for prefixes in (_SUBSTITUTIONS, template_namespaces):
+    for prefixes in (_SUBSTITUTIONS, template_namespaces) if ":" in name else ():
         prefix, colon, rest = name.partition(":")
         if colon and prefix.strip().lower() in prefixes:
             name = rest

@@ -116,8 +116,7 @@ class _Scanner:
         text, start, name = self._text, token.start(), token["template"]
         end = self._templates.end(start)
         if end is None or (
-            text.find("\n", start, end) >= 0
-            and template_overruns(text, start, end, holds_prose=self._renderer.holds_prose(name))
+            text.find("\n", start, end) >= 0 and template_overruns(text, start, end, name, self._renderer)
         ):
             return HOLE, fields_end(text, start, stop)
         if end > stop or not self._renderer.knows(name):

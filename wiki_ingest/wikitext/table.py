@@ -43,8 +43,8 @@ class TemplateTable:
             raise DumpError(
                 f'The table of templates cannot be used: {error}. A line is like "name" = "{{1}} {{2}}".'
             ) from error
-        self._prefixes = sorted(
-            (key[:-1] for key in self._entries if key.endswith("*")), key=len, reverse=True
+        self._prefixes = tuple(
+            sorted((key[:-1] for key in self._entries if key.endswith("*")), key=len, reverse=True)
         )
         self._patterns = {
             key: _name_pattern(key) for key in reversed(self._entries) if _PLACEHOLDER.search(key)
@@ -53,8 +53,8 @@ class TemplateTable:
     def entry(self, name: str) -> Entry | None:
         """How to render a template, or None if it is to be left out."""
         key = template_key(name)
-        if key not in self._entries:
-            key = next((prefix + "*" for prefix in self._prefixes if key.startswith(prefix)), key)
+        if key not in self._entries and key.startswith(self._prefixes):
+            key = next(prefix + "*" for prefix in self._prefixes if key.startswith(prefix))
         if key not in self._entries:
             key = next((known for known, pattern in self._patterns.items() if pattern.fullmatch(name)), key)
         entry = self._entries.get(key)

@@ -4,6 +4,7 @@ import re
 
 from wiki_ingest.wikitext.holes import HOLE
 from wiki_ingest.wikitext.pairs import paragraph_end
+from wiki_ingest.wikitext.templates import TemplateRenderer
 
 PICTURE_SUFFIX = r"\.(?:jpe?g|png|svg|gif|tiff?|webp|ogv|webm)"
 
@@ -21,14 +22,14 @@ _CONTENTS = {
 }
 
 
-def template_overruns(text: str, start: int, end: int, *, holds_prose: bool) -> bool:
-    """Whether the braces at `end` are strays. Quotations and notes (`holds_prose`) may have paragraphs."""
+def template_overruns(text: str, start: int, end: int, name: str, renderer: TemplateRenderer) -> bool:
+    """Whether the braces at `end` are strays. Quotations and notes may have paragraphs."""
     if text[end - 3] == "\n" or paragraph_end(text, start, end) == end:
         return False
     breaks = _breaks_in_last_field(text, start + 2, end - 2)
     if "heading" in breaks:
         return True
-    if holds_prose or not breaks or text[end - 3] in " \t":
+    if not breaks or text[end - 3] in " \t" or renderer.holds_prose(name):
         return False
     opens_in_a_line = text[max(start - 2, 0) : start].rstrip(" ")[-1:] not in ("", "\n", "}", HOLE)
     after = _SENTENCE_GOES_ON.match(text, end)
