@@ -7,7 +7,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
 from itertools import dropwhile, islice
 
 from engine.errors import UserError, some_of
@@ -32,8 +32,8 @@ class Layout(ABC):
     def rows(self) -> list[Row]:
         """Every row that is not empty, header and all. Names that are not in any row come as row 0."""
 
-    def lines(self) -> list[str] | None:
-        """The lines that are not empty, unless this is meant as a table."""
+    def lines(self) -> dict[int, str] | None:
+        """The lines that are not empty, by their numbers, unless this is meant as a table."""
         return None
 
     def without(self, *needed: Column) -> UserError:
@@ -61,6 +61,11 @@ def _header_among(rows: list[Row], needed: Sequence[Column]) -> Row | None:
 def _is_binary(text: str) -> bool:
     """Some exports leave a stray NUL. Other files, and UTF-16 without its mark, are full of them."""
     return text.count("\0") > 1 + len(text) // 10
+
+
+@cache
+def _say_once_that_it_is_not_utf_8(name: str) -> None:
+    log.info("%s is not UTF-8, so it is read as Windows-1252.", name)
 
 
 def _without_title(rows: Iterable[Row]) -> list[Row]:
@@ -103,9 +108,11 @@ class Sheets(Layout):
             return None
         title, *others = headers
         if others:
-            log.warning("Reading the sheet %r of %s, and not %s.", title, self.name, some_of(others))
-        top, names = headers[title]
-        return Table.of_rows(self.name, names, (row for row in self.sheets[title] if row[0] > top))
+            log.warning(
+                "Reading the sheet %r of %s, and not %s. To choose, add the sheet's name to the path: %s",
+                *(title, self.name, some_of(others), f"{self.name}#{others[0]}"),
+            )
+        return Table.under(self.name, headers[title], self.sheets[title])
 
     def rows(self) -> list[Row]:
         return _without_title(next(filter(None, self.sheets.values()), []))
@@ -131,16 +138,16 @@ class Text(Layout):
         if match is None or _is_binary(str(match)):
             raise UserError(f"{self.name} is not text in UTF-8, UTF-16 or Windows-1252. Save it as UTF-8.")
         if not match.bom:
-            log.info("%s is not UTF-8, so it is read as Windows-1252.", self.name)
+            _say_once_that_it_is_not_utf_8(self.name)
         return match.encoding
 
     def stream(self) -> io.TextIOWrapper:
         return io.TextIOWrapper(io.BytesIO(self.data), self._encoding)
 
-    def all_lines(self) -> list[str]:
-        return [text for line in self.stream() if (text := line.strip())]
+    def all_lines(self) -> dict[int, str]:
+        return {row: text for row, line in enumerate(self.stream(), 1) if (text := line.strip())}
 
-    def lines(self) -> list[str] | None:
+    def lines(self) -> dict[int, str] | None:
         return None if self.is_table else self.all_lines()
 
     def table(self, *needed: Column) -> Table | None:
@@ -175,15 +182,13 @@ class Text(Layout):
         return list(islice(self._rows(separator, strict=False), ROWS_ABOVE_HEADER))
 
     def _under(self, header: Row, separator: str) -> Table:
-        top, names = header
         try:
-            return Table.of_rows(self.name, names, (row for row in self._rows(separator) if row[0] > top))
+            return Table.under(self.name, header, self._rows(separator))
         except _BadQuote:
             if separator != "\t":
                 raise
         # Most programs that write tabs quote nothing, so a quote mark is part of the text.
-        rows = self._rows(separator, quote=None)
-        return Table.of_rows(self.name, names, (row for row in rows if row[0] > top))
+        return Table.under(self.name, header, self._rows(separator, quote=None))
 
     def _rows(self, separator: str, *, strict: bool = True, quote: str | None = '"') -> Iterator[Row]:
         csv.field_size_limit(2**31 - 1)

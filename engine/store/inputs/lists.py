@@ -29,7 +29,7 @@ def read_lines(source: object) -> list[str]:
     """The lines of a text file, or the items of a list or of one column, that are not empty."""
     layout = open_source(source)
     if isinstance(layout, Text):
-        return layout.all_lines()
+        return list(layout.all_lines().values())
     rows = [cells for row, cells in layout.rows() if row]
     if any(any(cells[1:]) for cells in rows):
         raise UserError(f"{layout.name} has several columns. Give a list with one item a line.")

@@ -1,5 +1,9 @@
 """How a ratings file is laid out, where its headers do not say."""
 
+from typing import Any
+
+from pydantic import Field, field_validator
+
 from engine.options import Options
 
 
@@ -16,5 +20,10 @@ class RatingsFormat(Options):
     """The column of the seconds that a rating took (milliseconds if its name ends in ms)."""
     group_column: str | None = None
     """The column that puts ratings into groups, if it has no usual name."""
-    dont_know: str | float | None = None
-    """The code that stands for "don't know" among the ratings, such as 9 or DK."""
+    dont_know: list[str | float] = Field(default=[])
+    """The codes that stand for "don't know" among the ratings, such as 9 or DK."""
+
+    @field_validator("dont_know", mode="before")
+    @classmethod
+    def _one_or_several(cls, value: Any) -> Any:
+        return [] if value is None else value if isinstance(value, list | tuple | bool) else [value]

@@ -4,7 +4,7 @@ import logging
 import math
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,8 +13,10 @@ from engine.errors import UserError, some_of
 from engine.store.inputs.layouts import Layout
 from engine.store.inputs.matrix import pairs_in_matrix
 from engine.store.inputs.options import RatingsFormat
+from engine.store.inputs.scale import far_off_the_scale
 from engine.store.inputs.sources import open_source
 from engine.store.inputs.table import Column, Table, number, plain
+from engine.store.inputs.texts import ID, TEXT
 
 
 def _side(*marks: str) -> list[str]:
@@ -36,6 +38,7 @@ RATER = Column([name + suffix for name in _PEOPLE for suffix in ("", "_id")], "-
 _TIMES = ("time", "rt", "response_time", "reaction_time", "duration")
 TIME = Column(["seconds", *(name + unit for name in _TIMES for unit in ("", "_s", "_ms"))], "--time-column")
 GROUP = Column(("group", "condition"), "--group-column")
+MODEL = Column(("model",))
 
 _ONE_RATER = re.compile(rf"({'|'.join(_PEOPLE)}|rating|r|s|p)\d+")
 
@@ -52,13 +55,18 @@ class Ratings:
     rater: list[str] | None = None
     seconds: NDArray[np.float64] | None = None
     group: list[str] | None = None
+    model: str | None = None
+    """The model whose misjudged pairs these are, if they were rated again."""
 
     def __len__(self) -> int:
         return len(self.doc_a)
 
 
-def read_ratings(source: object, form: RatingsFormat | None = None) -> Ratings:
-    """Ratings from a list of pairs, a table with a column for each rater, or a matrix."""
+def read_ratings(source: object, form: RatingsFormat | None = None, *, again: bool = False) -> Ratings:
+    """Ratings from a list of pairs, a table with a column for each rater, or a matrix.
+
+    A sheet of pairs to rate `again` need not be filled in to its end.
+    """
     if isinstance(source, Ratings):
         return source
     form = form or RatingsFormat()
@@ -66,8 +74,11 @@ def read_ratings(source: object, form: RatingsFormat | None = None) -> Ratings:
     rating = RATING.named(form.rating_column)
     table = table_of_pairs(open_source(source), doc_a, doc_b)
     if not rating.chosen and not RATER.places(table.header):
-        table = _with_a_row_for_each_rater(table)
-    values = _ratings(table, table[rating], form.dont_know)
+        table = _with_a_row_for_each_rater(
+            table, [doc_a, doc_b, GROUP.named(form.group_column), TIME.named(form.time_column)]
+        )
+    values = _ratings(table, table[rating], form.dont_know, again)
+    models = set(table.get(MODEL) or []) - {""} if again else set()
     raters = table.get(RATER.named(form.rater_column))
     return Ratings(
         table.filled(table[doc_a], "first id"),
@@ -76,6 +87,7 @@ def read_ratings(source: object, form: RatingsFormat | None = None) -> Ratings:
         table.filled(raters, "rater") if raters and any(raters) else None,
         _seconds(table, TIME.named(form.time_column)),
         table.get(GROUP.named(form.group_column)),
+        models.pop() if len(models) == 1 else None,
     )
 
 
@@ -121,18 +133,32 @@ def _table_without_names(layout: Layout) -> Table | None:
     first = rows[0][1] if rows else []
     if any(column.places(first) for column in (RATING, RATER)) or (rows and rows[0][0] == 0):
         return None
+    if ID.places(first) and TEXT.places(first):
+        return None
     if len(first) == 2 or (len(first) == 3 and number(first[2]) is not None):
-        return Table.of_rows(layout.name, header[: len(first)], rows)
+        return replace(Table.of_rows(layout.name, header[: len(first)], rows), header_row=None)
     return None
 
 
-def _with_a_row_for_each_rater(table: Table) -> Table:
+def _with_a_row_for_each_rater(table: Table, used: list[Column]) -> Table:
     """Unfold columns such as `rater1` and `rater2`. An empty cell is a pair that the rater did not see."""
     raters = [place for place, name in enumerate(table.header) if _ONE_RATER.fullmatch(plain(name))]
     if len(raters) < 2:
         return table
     columns = [table.cells_at(place) for place in range(len(table.header))]
     kept = [place for place in range(len(columns)) if place not in raters]
+    known = {place for column in (*used, RATING) for place in column.places(table.header)}
+    if unread := [
+        repr(table.header[place])
+        for place in kept
+        if place not in known and table.header[place] and _could_be_ratings(columns[place])
+    ]:
+        log.warning(
+            "Passing over the column %s of %s. If it holds ratings, name it like %r.",
+            some_of(unread),
+            table.name,
+            table.header[raters[0]],
+        )
     rows = (
         (row, [columns[rater][index], table.header[rater], *(columns[place][index] for place in kept)])
         for index, row in enumerate(table.rows)
@@ -142,22 +168,35 @@ def _with_a_row_for_each_rater(table: Table) -> Table:
     return Table.of_rows(table.name, ["rating", "rater", *(table.header[place] for place in kept)], rows)
 
 
-def _ratings(table: Table, cells: Sequence[str], dont_know: str | float | None) -> NDArray[np.float64]:
-    code = None if dont_know is None else str(dont_know).casefold()
-    code_number = None if code is None else number(code)
-    codes = {
-        text
-        for text in set(cells)
-        if text.casefold() == code or (code_number is not None and number(text) == code_number)
-    }
+def _could_be_ratings(cells: list[str]) -> bool:
+    return any(value is not None and not math.isnan(value) for value in map(number, set(cells)))
+
+
+def _ratings(
+    table: Table, cells: Sequence[str], dont_know: Sequence[str | float], again: bool
+) -> NDArray[np.float64]:
+    words = {str(code).casefold() for code in dont_know}
+    numbers = {value for value in map(number, words) if value is not None and not math.isnan(value)}
+    codes = {text for text in set(cells) if text.casefold() in words or number(text) in numbers}
     advice = 'Mend it or, if it means "don\'t know", give it with --dont-know.'
     values = table.numbers(["" if text in codes else text for text in cells], "rating", advice)
     if all(map(math.isnan, values)):
         raise UserError(f"{table.name} holds no ratings.")
     rows = zip(table.rows, cells, values, strict=True)
-    if missing := [row for row, text, value in rows if math.isnan(value) and text not in codes]:
+    missing = [row for row, text, value in rows if math.isnan(value) and text not in codes]
+    if missing and again:
+        log.info("%s of the %s rows of %s were not rated again.", len(missing), len(cells), table.name)
+    elif missing:
         log.warning('%s has no rating in row %s. That counts as "don\'t know".', table.name, some_of(missing))
-    return np.array(values)
+    ratings = np.array(values)
+    if (far := far_off_the_scale(ratings)).any():
+        strays = some_of([f"{value:g}" for value in np.unique(ratings[far])])
+        log.warning(
+            "%s has the rating %s (row %s), where the others run from %g to %g. %s",
+            *(table.name, strays, some_of([table.rows[place] for place in np.flatnonzero(far)])),
+            *(np.nanmin(ratings[~far]), np.nanmax(ratings[~far]), advice),
+        )
+    return ratings
 
 
 def _seconds(table: Table, column: Column) -> NDArray[np.float64] | None:

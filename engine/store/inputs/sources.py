@@ -5,8 +5,10 @@ import json
 import logging
 import os
 import posixpath
+import re
 import sys
 from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
 import pyarrow as pa
@@ -14,7 +16,7 @@ import pyarrow as pa
 from engine.errors import UserError, some_of
 from engine.store import files
 from engine.store.inputs.layouts import Columns, Layout, Sheets, Text
-from engine.store.inputs.table import Row, Table, cell
+from engine.store.inputs.table import Row, Table, cell, is_missing
 from engine.store.output import finished_manifest
 from engine.store.parquet import is_parquet, open_parquet, read_parquet
 
@@ -23,6 +25,19 @@ _TABLE_SUFFIXES = (".csv", ".tsv", ".tab")
 _JSON_SUFFIXES = (".json", ".jsonl", ".ndjson")
 _TEXT_SUFFIXES = (".txt", ".text", ".md", "")
 _WORKBOOK_MAGICS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
+_WITH_SHEET = re.compile(r"(.+?\.(?:xls[xmb]?|ods))#(.+)", re.IGNORECASE)
+_UNREAD_FORMS = {
+    (".rtf",): ("Rich Text", "plain text"),
+    (".doc", ".docx", ".odt", ".pages"): ("a word processor's document", "plain text"),
+    (".pdf",): ("a PDF", "plain text"),
+    (".sav", ".zsav", ".por"): ("an SPSS file", "CSV"),
+    (".dta",): ("a Stata file", "CSV"),
+    (".sas7bdat", ".xpt"): ("a SAS file", "CSV"),
+    (".rds", ".rda", ".rdata"): ("an R data file", "CSV"),
+    (".mat",): ("a MATLAB file", "CSV"),
+    (".numbers",): ("a Numbers file", "CSV"),
+}
+_SUFFIX_BY_MAGIC = {b"{\\rtf": ".rtf", b"%PDF-": ".pdf", b"$FL2@": ".sav"}
 
 log = logging.getLogger("wikisem")
 
@@ -35,6 +50,8 @@ def open_source(source: object) -> Layout:
     if source == "-":
         return _from_bytes("Standard input", sys.stdin.buffer.read())
     uri = files.locate(source)
+    if (chosen := _WITH_SHEET.fullmatch(os.fspath(source))) and not files.is_file(uri):
+        return _one_sheet(files.stat(files.locate(chosen[1])).uri, chosen[2])
     if files.is_folder(uri):
         return _from_folder(uri)
     if is_parquet(files.stat(uri).uri):
@@ -46,7 +63,23 @@ def _suffix(uri: str) -> str:
     return posixpath.splitext(uri)[1].lower()
 
 
+def _one_sheet(uri: str, title: str) -> Sheets:
+    sheets = _from_workbook(uri, files.read_bytes(uri)).sheets
+    found = [each for each in sheets if each.casefold() == title.casefold()]
+    if not found:
+        raise UserError(f"{uri} has no sheet {title!r}. It has {some_of(list(map(repr, sheets)), 12)}.")
+    return Sheets(f"{uri}#{found[0]}", {found[0]: sheets[found[0]]})
+
+
+def _refuse_unread_forms(name: str, data: bytes) -> None:
+    suffix = _SUFFIX_BY_MAGIC.get(data[:5], _suffix(name))
+    for suffixes, (form, instead) in _UNREAD_FORMS.items():
+        if suffix in suffixes:
+            raise UserError(f"{name} is {form}, which wikisem does not read. Save it as {instead}.")
+
+
 def _from_bytes(name: str, data: bytes) -> Layout:
+    _refuse_unread_forms(name, data)
     if data.startswith(_WORKBOOK_MAGICS):
         return _from_workbook(name, data)
     text = Text(name, data, is_table=_suffix(name) in _TABLE_SUFFIXES)
@@ -147,11 +180,11 @@ def _from_pandas(frame: Any, name: str) -> Layout:
         return Sheets(name, {"": _rows(map(_values, (row for _, row in frame.iterrows())))})
     columns = dict(frame.items()) if frame.ndim == 2 else {"text": frame}
     index = frame.index
-    # An index that only counts rows is not an id, unless it labels a matrix.
+    # Whole numbers give way to a column of ids, unless they label a matrix.
     if index.name or index.dtype.kind not in "iu" or index.tolist() == list(columns):
         label = index.name if index.name and frame.ndim == 2 else "id"
-        columns = columns if label in columns else {label: index, **columns}
-    return _from_columns(name, columns)
+        return _from_columns(name, columns if label in columns else {label: index, **columns})
+    return Columns(replace(_from_columns(name, columns).content, row_names=list(map(cell, index.tolist()))))
 
 
 def _from_python(data: Any, name: str) -> Layout:
@@ -162,13 +195,13 @@ def _from_python(data: Any, name: str) -> Layout:
     if isinstance(data, pa.Table | pa.RecordBatch):
         return _from_columns(name, dict(zip(data.column_names, data.columns, strict=True)))
     if isinstance(data, Mapping):
-        if all(isinstance(value, str | None) for value in data.values()):
+        if all(isinstance(value, str) or is_missing(value) for value in data.values()):
             return _from_columns(name, {"id": list(data), "text": list(data.values())})
         if all(hasattr(value, "__len__") and not isinstance(value, str | dict) for value in data.values()):
             return _from_columns(name, data)
     elif isinstance(data, Iterable) and not isinstance(data, str | bytes):
         items = _values(data)
-        if all(isinstance(item, str | float | None) for item in items):
+        if all(isinstance(item, str | float) or is_missing(item) for item in items):
             return _from_columns(name, {"text": items})
         if all(isinstance(item, Mapping) for item in items):
             keys = dict.fromkeys(key for item in items for key in item)

@@ -1,8 +1,9 @@
 """A user's table as columns of text, found by their usual names."""
 
+import logging
 import math
 import re
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from engine.errors import UserError, some_of
@@ -11,6 +12,16 @@ Row = tuple[int, list[str]]
 """A row's number, as the user sees it, and its cells."""
 
 MISSING = frozenset({"", "na", "n/a", "#n/a", "nan", "null", "none", ".", "-"})
+_NAMES_OF_WORDS = ("word", "keyword", "term", "phrase")
+
+log = logging.getLogger("wikisem")
+
+
+def is_missing(value: object) -> bool:
+    """None, NaN, or one of pandas' own missing values."""
+    if isinstance(value, float):
+        return math.isnan(value)
+    return value is None or type(value).__name__ in ("NAType", "NaTType")
 
 
 def cell(value: object) -> str:
@@ -21,7 +32,7 @@ def cell(value: object) -> str:
         return value.decode(errors="replace").strip()
     if isinstance(value, float):
         return "" if math.isnan(value) else str(int(value) if value.is_integer() else value)
-    return "" if value is None else str(value)
+    return "" if is_missing(value) else str(value)
 
 
 def number(text: str) -> float | None:
@@ -74,6 +85,33 @@ class Table:
     header: list[str]
     rows: Sequence[int]
     cells_at: Callable[[int], list[str]]
+    header_row: int | None = 0
+    """None where the user gave no header, and the names are ours."""
+    row_names: list[str] | None = None
+    """A data frame's index of whole numbers."""
+
+    @classmethod
+    def under(cls, name: str, header: Row, rows: Iterable[Row]) -> "Table":
+        """The rows below a header. Files that were joined repeat it, byte-order mark and all."""
+        top, names = header
+        # A list of words may well hold the word that heads it.
+        may_repeat = len(names) > 1 or plain(names[0]) not in _NAMES_OF_WORDS
+        first, rest = names[0], names[1:]
+        repeats = []
+
+        def body() -> Iterator[Row]:
+            for row, cells in rows:
+                if row <= top:
+                    continue
+                if may_repeat and cells[1:] == rest and cells[0].strip('\ufeff"') == first:
+                    repeats.append(row)
+                else:
+                    yield row, cells
+
+        table = cls.of_rows(name, names, body())
+        if repeats:
+            log.warning("%s repeats its header in row %s, which is passed over.", name, some_of(repeats))
+        return replace(table, header_row=top)
 
     @classmethod
     def of_rows(cls, name: str, header: list[str], rows: Iterable[Row]) -> "Table":
@@ -101,6 +139,11 @@ class Table:
 
     def __getitem__(self, column: Column) -> list[str]:
         places = column.places(self.header)
+        if not places and self.header_row is None:
+            raise UserError(
+                f"{self.name} has no column {column.names[0]!r}, nor a header that names the two ids of a "
+                "pair. It needs a row for each pair, with two ids and a number."
+            )
         if not places:
             raise column.absent(self.name, self.header)
         if len(places) > 1:

@@ -7,10 +7,10 @@ import re
 from collections import defaultdict
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from itertools import compress
+from itertools import compress, pairwise
 
 from engine.errors import UserError, some_of
-from engine.store.inputs.layouts import Layout
+from engine.store.inputs.layouts import Layout, Sheets
 from engine.store.inputs.sources import open_source
 from engine.store.inputs.table import Column, Table
 
@@ -25,6 +25,9 @@ TEXT = Column(
 TITLE = Column(("title", "headline"))
 
 _NUMBERED_LINE = re.compile(r"(\S+?)[.):]?\t\s*([^\t]+)")
+# What R, pandas and readr call a column of row names.
+_ROW_NAMES = ("", "Unnamed: 0", "...1")
+_PARQUET_INDEX = "__index_level_0__"
 _TEXTS_PER_HASH = 10_000
 
 log = logging.getLogger("wikisem")
@@ -63,7 +66,7 @@ def read_texts(
         return source
     layout = open_source(source)
     id_, text = ID.named(id_column), TEXT.named(text_column)
-    table = layout.table(text) or _table_of_lines(layout, text)
+    table = layout.table(text) or _table_of_tuples(layout, text) or _table_of_lines(layout, text)
     if not table.rows:
         raise UserError(f"{table.name} holds no texts.")
     texts = Texts(_ids(table, id_), table[text], table.get(TITLE))
@@ -85,15 +88,25 @@ def _further_columns(table: Table, texts: Texts) -> dict[str, list[str]]:
     return further
 
 
+def _table_of_tuples(layout: Layout, text: Column) -> Table | None:
+    """Rows of an id and a text, given from Python with no header."""
+    rows = layout.sheets.get("") if isinstance(layout, Sheets) else None
+    if not rows or text.chosen or ID.places(rows[0][1]) or any(len(cells) != 2 for _, cells in rows):
+        return None
+    if sum(len(name) - len(content) for _, (name, content) in rows) > 0:
+        raise UserError(f"{layout.name} has ids that are longer than its texts. Give each row as (id, text).")
+    return Table.of_rows(layout.name, ["id", "text"], rows)
+
+
 def _table_of_lines(layout: Layout, text: Column) -> Table:
     """One text a line, where every line may start with an id and a tab."""
     lines = layout.lines()
     if lines is None or text.chosen:
         raise layout.without(text)
-    if all(map(_NUMBERED_LINE.fullmatch, lines)):
-        cells = (_NUMBERED_LINE.split(line)[1:3] for line in lines)
-        return Table.of_rows(layout.name, ["id", "text"], enumerate(cells, 1))
-    return Table(layout.name, ["text"], range(1, len(lines) + 1), lambda _: lines)
+    if all(map(_NUMBERED_LINE.fullmatch, lines.values())):
+        rows = ((row, _NUMBERED_LINE.split(line)[1:3]) for row, line in lines.items())
+        return Table.of_rows(layout.name, ["id", "text"], rows)
+    return Table(layout.name, ["text"], list(lines), lambda _: list(lines.values()))
 
 
 def _ids(table: Table, column: Column) -> list[str]:
@@ -110,12 +123,44 @@ def _ids(table: Table, column: Column) -> list[str]:
     return ids
 
 
+def looks_like_ids(column_name: str) -> bool:
+    return bool(re.search(r"(?i:[\W_]id)$|[a-z]I[dD]$", column_name))
+
+
 def _unnamed_ids(table: Table) -> list[str]:
-    """A first column such as `ticket_id` if it tells the rows apart, and otherwise the rows' order."""
-    if re.search(r"(?i:[\W_]id)$|[a-z]I[dD]$", table.header[0]):
-        ids = table.cells_at(0)
-        if all(ids) and len(set(ids)) == len(ids):
-            return ids
-    if len(table.header) > 1:
+    """A first column such as `ticket_id`, or the rows' names, or else the rows' order."""
+    first = int(table.header[0] in _ROW_NAMES and len(table.header) > 1)
+    is_called_id = re.search(r"(?i:[\W_]id)$|[a-z]I[dD]$", table.header[first])
+    if is_called_id and _tells_apart(ids := table.cells_at(first)):
+        return ids
+    names = _row_names(table)
+    if names and any(names) and names != list(map(str, range(len(names)))):
+        if _tells_apart(names):
+            return names
+        log.warning("%s has repeated or empty row names, so its texts are numbered from 1.", table.name)
+    elif len(table.header) > 1:
         log.info("%s has no id column (see --id-column), so its texts are numbered from 1.", table.name)
+    _warn_of_shifted_numbers(table)
     return [str(number) for number in range(1, len(table.rows) + 1)]
+
+
+def _tells_apart(ids: list[str]) -> bool:
+    return all(ids) and len(set(ids)) == len(ids)
+
+
+def _row_names(table: Table) -> list[str] | None:
+    if table.header[0] in _ROW_NAMES:
+        return table.cells_at(0)
+    if _PARQUET_INDEX in table.header:
+        return table.cells_at(table.header.index(_PARQUET_INDEX))
+    return table.row_names
+
+
+def _warn_of_shifted_numbers(table: Table) -> None:
+    steps = enumerate(pairwise([table.header_row or 0, *table.rows]), 1)
+    if gaps := [(above + 1, row, number) for number, (above, row) in steps if row > above + 1]:
+        log.warning(
+            "%s has no text in row %s. Such a row gets no number, so the text in row %s has the id %s. "
+            "If ratings count these rows, give the texts an id column.",
+            *(table.name, some_of([gap[0] for gap in gaps]), *gaps[0][1:]),
+        )

@@ -179,3 +179,32 @@ def test_the_lee_set_as_its_authors_saved_it():
         ]
         > 0.9999
     )
+
+
+def test_several_dont_know_codes():
+    rows = [("a", "b", 1), ("a", "c", -99), ("b", "c", "dk")]
+    ratings = read_ratings(rows, RatingsFormat(dont_know=["-99", "DK"]))
+    assert np.isnan(ratings.rating).tolist() == [False, True, True]
+
+
+@pytest.mark.parametrize(
+    ("more", "named"),
+    [([-99, 999, 999], "-99, 999"), ([9], "9"), ([99, 98], "98, 99"), ([7], None), ([], None)],
+)
+def test_a_rating_far_off_the_scale_is_named(caplog, more, named):
+    read_ratings([("a", f"t{place}", value) for place, value in enumerate([1, 2, 3, 4, 5, 1, 2, *more])])
+    assert f"has the rating {named} (row 8" in caplog.text if named else not caplog.text
+
+
+def test_a_column_that_may_be_a_rater_is_named(tmp_path, caplog):
+    path = save(tmp_path, "a.csv", "doc_a,doc_b,rater1,rater2,rater3 (new),note\n1,2,3,4,5,hard\n")
+    assert read_ratings(path).rater == ["rater1", "rater2"]
+    assert "the column 'rater3 (new)' of" in caplog.text
+
+
+@pytest.mark.parametrize(
+    ("header", "message"), [("id,text", "first row holds 'id', 'text'"), ("nr,Antwort", "nor a header")]
+)
+def test_texts_given_as_ratings(tmp_path, header, message):
+    with pytest.raises(UserError, match=message):
+        read_ratings(save(tmp_path, "a.csv", f"{header}\na,One\nb,Two\n"))

@@ -178,3 +178,67 @@ def test_the_lee_set_as_its_authors_saved_it():
     assert read_texts(RATED / "lee/original/LeePincombeWelshDocuments.txt") == clean
     lines = read_texts(RATED / "lee/original/lee.cor")
     assert lines.ids == clean.ids and "£" in "".join(lines.texts)
+
+
+def test_an_index_or_row_names_are_the_ids(tmp_path, caplog):
+    import pandas as pd
+
+    frame = pd.DataFrame({"body": list("abcdefgh")})
+    from_r = save(tmp_path, "a.csv", '"","text"\n"5","f"\n"7","h"\n')
+    for source in (frame.body[5:8:2], frame[frame.body.isin(["f", "h"])], from_r):
+        assert read_texts(source) == Texts(["5", "7"], ["f", "h"])
+    assert read_texts(frame.assign(doc_id=list("ABCDEFGH"))[5:7]).ids == ["F", "G"]
+    assert read_texts(pd.concat([frame[:1], frame[:1]])).ids == ["1", "2"]
+    assert "repeated or empty row names" in caplog.text
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "row"),
+    [
+        ("a.csv", 'text\nOne\n""\nTwo\n', 3),
+        ("a.csv", 'text\n""\nOne\nTwo\n', 2),
+        ("a.txt", "One\n\nTwo\n\n", 2),
+    ],
+)
+def test_a_blank_that_shifts_the_numbers_is_named(tmp_path, caplog, name, content, row):
+    assert read_texts(save(tmp_path, name, content)) == Texts(["1", "2"], ["One", "Two"])
+    assert f"no text in row {row}. " in caplog.text
+
+
+def test_joined_files_repeat_their_header(tmp_path, caplog):
+    joined = save(tmp_path, "a.csv", "id,text\na,One\n\ufeffid,text\nb,Two\n")
+    assert read_texts(joined) == Texts(["a", "b"], ["One", "Two"])
+    assert "repeats its header in row 3" in caplog.text
+    assert read_texts(save(tmp_path, "b.csv", "word\ncat\nword\n")).texts == ["cat", "word"]
+
+
+def test_tuples_and_missing_values():
+    import pandas as pd
+
+    for source in ([("a", pd.NA), ("b", "Two")], {"a": float("nan"), "b": "Two"}, {"a": pd.NA, "b": "Two"}):
+        assert read_texts(source) == Texts(["a", "b"], ["", "Two"])
+    assert read_texts(["One", pd.NA, "Two"]).texts == ["One", "", "Two"]
+
+
+def test_a_sheet_is_chosen_by_name(tmp_path, caplog):
+    book = save(tmp_path, "a.xlsx", workbook([["text"], ["One"]], [["text"], ["Two"]]))
+    assert read_texts(book).texts == ["One"] and "a.xlsx#Sheet2" in caplog.text
+    assert read_texts(f"{book}#Sheet2").texts == ["Two"]
+    with pytest.raises(UserError, match=r"no sheet 'Data'.*'Sheet2'"):
+        read_texts(f"{book}#Data")
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "form"),
+    [("a.rtf", "One", "Rich Text"), ("a.txt", r"{\rtf1 One}", "Rich Text"), ("a.sav", b"\0\0\0", "SPSS")],
+)
+def test_other_programs_files_are_refused_by_name(tmp_path, name, content, form):
+    with pytest.raises(UserError, match=form):
+        read_texts(save(tmp_path, name, content))
+
+
+def test_an_encoding_is_named_once(tmp_path, caplog):
+    caplog.set_level("INFO", "wikisem")
+    path = save(tmp_path, "a.csv", WAYS["windows.csv"](ROWS))
+    assert read_texts(path) == read_texts(path)
+    assert caplog.text.count("is not UTF-8") == 1
