@@ -3,7 +3,8 @@
 
 FROM python:3.11-slim-bookworm AS build
 COPY . /source
-RUN python -m venv /opt/wikisem && /opt/wikisem/bin/pip install --no-cache-dir "/source[spark]"
+RUN python -m venv /opt/wikisem \
+    && /opt/wikisem/bin/pip install --no-cache-dir -c /source/requirements.lock "/source[spark]"
 
 FROM python:3.11-slim-bookworm
 # Debian keeps only a package's newest version, so a pinned one would soon be gone.

@@ -36,10 +36,11 @@ services:
       - -c
       - |
         import boto3
-        s3 = boto3.client("s3")
+        from botocore.config import Config
+        # It retries until the server is up: to exit and restart would fail the job that waits for it.
+        s3 = boto3.client("s3", config=Config(retries={"mode": "standard", "max_attempts": 15}))
         if not s3.list_buckets()["Buckets"]:
             s3.create_bucket(Bucket="wikisem")
-    restart: on-failure  # Until the server is up.
     depends_on: [s3]
 
   spark:
@@ -71,7 +72,10 @@ services:
     command: >-
       wikisem run cluster --set inputs.sources=simplewiki --out s3://wikisem/simplewiki
       --cache s3://wikisem/cache --spark spark://spark:7077 --dask tcp://dask:8786
-    depends_on: [s3, spark-worker, dask-worker]
+    depends_on:
+      bucket: {condition: service_completed_successfully}
+      spark-worker: {condition: service_started}
+      dask-worker: {condition: service_started}
 
 volumes:
   s3:

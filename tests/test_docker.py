@@ -1,0 +1,40 @@
+import runpy
+import subprocess
+import sys
+from unittest.mock import MagicMock
+
+import pytest
+import yaml
+
+from tests.engine.inputs.saving import REPOSITORY
+
+DOCKER = REPOSITORY / "docker"
+
+
+def test_the_image_installs_the_locked_versions():
+    assert "-c /source/requirements.lock" in (DOCKER / "Dockerfile").read_text()
+    assert "!requirements.lock" in (DOCKER / "Dockerfile.dockerignore").read_text().split()
+
+
+def test_the_job_waits_for_its_bucket():
+    job = yaml.safe_load((DOCKER / "compose.yaml").read_text())["services"]["job"]
+    assert job["depends_on"]["bucket"] == {"condition": "service_completed_successfully"}
+
+
+def test_airflow_gives_up_where_the_cron_job_does(monkeypatch):
+    airflow = MagicMock(AirflowFailException=RuntimeError, AirflowSkipException=InterruptedError)
+    for name in (
+        "exceptions",
+        "sdk",
+        "providers.standard.operators.bash",
+        "providers.standard.operators.python",
+    ):
+        monkeypatch.setitem(sys.modules, f"airflow.{name}", airflow)
+    rebuild = runpy.run_path(str(DOCKER / "airflow_dag.py"))["run_rebuild"]
+    job = yaml.safe_load((DOCKER / "cronjob.yaml").read_text())["spec"]["jobTemplate"]["spec"]
+    final = job["podFailurePolicy"]["rules"][0]["onExitCodes"]["values"]
+    outcomes = {1: subprocess.CalledProcessError, 5: InterruptedError} | dict.fromkeys(final, RuntimeError)
+    for code, outcome in outcomes.items():
+        monkeypatch.setattr(subprocess, "run", MagicMock(return_value=subprocess.CompletedProcess([], code)))
+        with pytest.raises(outcome):
+            rebuild()
