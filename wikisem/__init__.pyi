@@ -345,7 +345,7 @@ def build(
     mixed_words: bool = True,
     language: str | None = None,
     stem: bool = True,
-    repeat_keywords: bool = False,
+    repeat_keywords: bool | None = None,
     tversky_alpha: float = 1.0,
     tversky_beta: float = 1.0,
     placing: Literal['words', 'sampled'] = 'words',
@@ -403,7 +403,8 @@ def build(
         language: The code of the language whose stop list and stemmer are used. Default: the corpus's,
             or en.
         stem: Reduce words to their stems.
-        repeat_keywords: Repeat each text's keywords, the most key ten times and the least once.
+        repeat_keywords: Repeat each text's keywords, the most key ten times. Default: only if
+            --keywords gives them.
         tversky_alpha: tversky: the weight of the words that only the first text has.
         tversky_beta: tversky: the weight of the words that only the second text has.
         placing: topics: a text is the mean of its words' topics, or is sampled like the corpus's
@@ -442,7 +443,7 @@ def score(
     mixed_words: bool = True,
     language: str | None = None,
     stem: bool = True,
-    repeat_keywords: bool = False,
+    repeat_keywords: bool | None = None,
     tversky_alpha: float = 1.0,
     tversky_beta: float = 1.0,
     placing: Literal['words', 'sampled'] = 'words',
@@ -485,7 +486,8 @@ def score(
         language: The code of the language whose stop list and stemmer are used. Default: the corpus's,
             or en.
         stem: Reduce words to their stems.
-        repeat_keywords: Repeat each text's keywords, the most key ten times and the least once.
+        repeat_keywords: Repeat each text's keywords, the most key ten times. Default: only if
+            --keywords gives them.
         tversky_alpha: tversky: the weight of the words that only the first text has.
         tversky_beta: tversky: the weight of the words that only the second text has.
         placing: topics: a text is the mean of its words' topics, or is sampled like the corpus's
@@ -556,6 +558,13 @@ def compare(
     text_column: str | None = None,
     out: str | os.PathLike[str] | None = None,
     overwrite: bool = False,
+    doc_a_column: str | None = None,
+    doc_b_column: str | None = None,
+    rating_column: str | None = None,
+    rater_column: str | None = None,
+    time_column: str | None = None,
+    group_column: str | None = None,
+    dont_know: str | float | collections.abc.Sequence[str | float] = [],
 ) -> engine.store.output.Result | engine.store.tables.Unsaved | jobs.steps.compare.Comparison:
     """Score texts with the best model there is, with nothing to tune.
 
@@ -597,6 +606,13 @@ def compare(
         out: A .parquet, .csv, .tsv or .xlsx file to write. Default: the table is only shown, or
             returned.
         overwrite: Replace a finished result of other inputs or settings.
+        doc_a_column: The ratings' column of each pair's first id, if it has no usual name.
+        doc_b_column: The ratings' column of each pair's second id, if it has no usual name.
+        rating_column: The column of the ratings, if it has no usual name.
+        rater_column: The column that says who rated, if it has no usual name.
+        time_column: The column of the seconds that a rating took (milliseconds if its name ends in ms).
+        group_column: The column that puts ratings into groups, if it has no usual name.
+        dont_know: The codes that stand for "don't know" among the ratings, such as 9 or DK.
     """
 
 def evaluate(
@@ -632,7 +648,7 @@ def evaluate(
     rater_column: str | None = None,
     time_column: str | None = None,
     group_column: str | None = None,
-    dont_know: str | float | None = None,
+    dont_know: str | float | collections.abc.Sequence[str | float] = [],
     id_column: str | None = None,
     text_column: str | None = None,
 ) -> engine.evaluation.evaluation.Evaluation:
@@ -677,7 +693,7 @@ def evaluate(
         rater_column: The column that says who rated, if it has no usual name.
         time_column: The column of the seconds that a rating took (milliseconds if its name ends in ms).
         group_column: The column that puts ratings into groups, if it has no usual name.
-        dont_know: The code that stands for "don't know" among the ratings, such as 9 or DK.
+        dont_know: The codes that stand for "don't know" among the ratings, such as 9 or DK.
         id_column: The column of the texts' ids, if it has no usual name.
         text_column: The column of the texts, if it has no usual name.
     """

@@ -1,6 +1,6 @@
 """Documents to pass over part by part: a corpus of any size, or a user's texts."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import TypeAlias
 
@@ -15,7 +15,8 @@ from engine.store.manifest import follow_current
 from engine.store.output import finished_manifest
 from engine.store.parquet import is_parquet, open_parquet
 from engine.text.strings import as_strings
-from engine.threads import slices
+from engine.threads import slices, thread_budget
+from engine.work import InlineRunner, Value, in_waves
 
 _BATCH_ROWS, _BATCH_BYTES = 8192, 32 << 20
 _COLUMNS = ["id", "title", "text"]
@@ -62,7 +63,7 @@ class Documents:
 
 
 def _corpus_at(path: str) -> tuple[Corpus, bool] | None:
-    """Also says whether it has titles. Columns under other names are left to the reader of texts."""
+    """Also says whether it has titles. Texts under another name are left to the reader of texts."""
     uri = follow_current(path, "corpus")
     if files.is_folder(uri) and finished_manifest(uri):
         return Corpus.open(uri), True
@@ -71,12 +72,16 @@ def _corpus_at(path: str) -> tuple[Corpus, bool] | None:
         return None
     with open_parquet(found[0].uri) as file:
         names = {name.strip().lower() for name in file.schema_arrow.names}
-    is_usual = names >= {"id", "text"} or (names >= {"text"} and names <= set(_COLUMNS))
-    return (Corpus.open(uri), "title" in names) if is_usual else None
+    return (Corpus.open(uri), "title" in names) if "text" in names else None
 
 
 def rows_in(part: Part) -> int:
     return len(part) if isinstance(part, pa.Table) else sum(group.rows for group in part)
+
+
+def map_batches(work: Callable[[pa.Table], Value], part: Part) -> Iterator[Value]:
+    """On the task's threads, since a file with one large row group is a single part."""
+    return in_waves(InlineRunner(), work, batches_of(part), thread_budget())
 
 
 def batches_of(part: Part) -> Iterator[pa.Table]:

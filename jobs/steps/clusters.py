@@ -13,7 +13,7 @@ from engine.models.embedding import Embedder
 from engine.models.groups import names_of, nearest_centres
 from engine.models.pairs import unit_rows
 from engine.store.arrays import offsets_of
-from engine.store.documents import Documents, Part, batches_of, rows_in
+from engine.store.documents import Documents, Part, batches_of, map_batches, rows_in
 from engine.store.manifest import fingerprint
 from engine.store.output import Output, Result
 from engine.store.scores import with_nulls
@@ -112,15 +112,13 @@ def _k_means(vectors: Array, groups: int, seed: int) -> Array:
 
 
 def _assign(embedder: Embedder, centres: Array, names: list[str], schema: pa.Schema, part: Part) -> pa.Table:
-    tables = []
-    for batch in batches_of(part):
+    def of_batch(batch: pa.Table) -> pa.Table:
         members, cosines = nearest_centres(embedder(batch["text"].to_pylist()), centres)
         places, numbers = (pa.array(members + first, mask=members < 0) for first in (0, 1))
         labels = batch.select(schema.names[: -len(_COLUMNS)]).columns
-        tables.append(
-            pa.table([*labels, numbers, pa.array(names).take(places), with_nulls(cosines)], schema=schema)
-        )
-    return pa.concat_tables(tables)
+        return pa.table([*labels, numbers, pa.array(names).take(places), with_nulls(cosines)], schema=schema)
+
+    return pa.concat_tables(map_batches(of_batch, part))
 
 
 def show(result: Result | Unsaved) -> None:

@@ -9,7 +9,7 @@ from engine.errors import some_of
 from engine.models import building
 from engine.models.embedding import Embedder
 from engine.store.corpus import part_name
-from engine.store.documents import Documents, Part, batches_of
+from engine.store.documents import Documents, Part, map_batches
 from engine.store.manifest import fingerprint
 from engine.store.output import Draft, Output, Result
 from engine.store.parquet import parquet_writer
@@ -71,8 +71,7 @@ def _embed(embedder: Embedder, schema: pa.Schema, batch: pa.Table) -> tuple[pa.T
 def _write(embedder: Embedder, schema: pa.Schema, part: Part, path: str) -> Summary:
     empty: list[str] = []
     with parquet_writer(path, schema) as writer:
-        for batch in batches_of(part):
-            table, ids = _embed(embedder, schema, batch)
+        for table, ids in map_batches(partial(_embed, embedder, schema), part):
             writer.write_table(table)
             empty += ids
     return {"file": path, "empty": len(empty), "first_empty": empty[:_IDS_NAMED]}
