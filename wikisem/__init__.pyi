@@ -628,6 +628,7 @@ def evaluate(
     texts: Any = None,
     other_ratings: Any = None,
     reratings: Any = None,
+    reproduced: dict[str, Any] | collections.abc.Sequence[dict[str, Any]] = [],
     by: Literal['rater', 'group'] | None = None,
     threshold: float | None = None,
     score_threshold: float | None = None,
@@ -668,6 +669,8 @@ def evaluate(
         other_ratings: Another set of ratings of the same texts, to compare with the first.
         reratings: New ratings of misjudged pairs, on the first ratings' scale, for the t test of their
             gaps.
+        reproduced: In a job file: rows of `condition`, `model`, `ours` and `published`, for a table in
+            the report.
         by: Also give r for each `rater`, or each `group`.
         threshold: Give precision and recall, where a pair is similar if its mean rating is at least
             this.
