@@ -61,6 +61,16 @@ def _shows_bars() -> bool:
 
 
 @contextmanager
+def quietly() -> Iterator[None]:
+    """For a rehearsal of work whose messages will come again."""
+    was_disabled, log.disabled = log.disabled, True
+    try:
+        yield
+    finally:
+        log.disabled = was_disabled
+
+
+@contextmanager
 def progress(label: str, total: int) -> Iterator[Callable[[int], None]]:
     """Yields a function to call with the amount done: a bar on a terminal, log lines elsewhere."""
     if not label or not total:

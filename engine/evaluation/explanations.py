@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 from engine.errors import UserError
 from engine.evaluation.evaluation import Evaluation
 from engine.evaluation.scores import Model, Scores
+from engine.store import files
 
 _MOST_PAIRS_EXPLAINED = 500
 _MOST_SPACES_TRIED = 3
@@ -24,7 +25,7 @@ def with_related_words(evaluation: Evaluation, scores: Scores, texts: Mapping[st
     """The evaluation, with the most related word pairs beside each misjudged pair."""
     misjudged = evaluation.misjudged
     space, pairs = scores.model(misjudged.model).space, misjudged.pairs[:_MOST_PAIRS_EXPLAINED]
-    if not (space and texts and pairs):
+    if not (space and texts and pairs and files.is_folder(space)):
         return evaluation
     from engine.models.explain import related_words
 
@@ -43,7 +44,7 @@ def dimensions_of(models: list[Model]) -> Dimensions | None:
     """The heaviest words of each dimension, for the first of these models that has dimensions."""
     spaces: dict[str, str] = {}
     for model in models:
-        if model.space:
+        if model.space and files.is_folder(model.space):
             spaces.setdefault(model.space, model.label)
     for space, label in list(spaces.items())[:_MOST_SPACES_TRIED]:
         from engine.models.explain import readable_dimensions

@@ -13,6 +13,7 @@ from engine.models.blend import Blend, Parts
 from engine.models.pairs import Pairs as TextPairs
 from engine.models.recipe import Scoring
 from engine.models.space import Space
+from engine.store.inputs.options import RatingsFormat
 from engine.store.inputs.ratings import read_ratings
 from engine.store.inputs.texts import Texts
 from engine.threads import slices
@@ -33,9 +34,11 @@ class Fit:
     pairs: int
 
 
-def rated_parts(space: Space, texts: Texts, source: object) -> tuple[Parts, Pairs, Floats]:
+def rated_parts(
+    space: Space, texts: Texts, source: object, form: RatingsFormat | None = None
+) -> tuple[Parts, Pairs, Floats]:
     """For each rated pair of two different texts: the blend's parts, and the mean rating."""
-    ratings = read_ratings(source)
+    ratings = read_ratings(source, form)
     pairs, place = (
         Pairs(ratings.doc_a, ratings.doc_b),
         {name: number for number, name in enumerate(texts.ids)},
@@ -63,9 +66,13 @@ def candidates(parts: Parts, scoring: Scoring) -> tuple[list[dict[str, float]], 
 def fit_blend(scoring: Scoring, parts: Parts, pairs: Pairs, ratings: Floats) -> Fit:
     choices, scores = candidates(parts, scoring)
     count, correlations = int(np.isfinite(scores[0] + ratings).sum()), pearson(scores, ratings)
-    if count < FEWEST_PAIRS or np.isnan(correlations).all():
+    if count >= FEWEST_PAIRS and not np.any(correlations > 0):
         raise UserError(
-            f"Fitting needs at least {FEWEST_PAIRS} pairs with a score and with ratings that differ, "
+            "The ratings do not rise with similarity. Higher must mean more alike, and they must differ."
+        )
+    if count < FEWEST_PAIRS:
+        raise UserError(
+            f"Fitting needs at least {FEWEST_PAIRS} pairs with a score and a rating, "
             f"and there are {count}. Leave out --ratings, and use `wikisem evaluate`."
         )
     choosing, testing = Resampler(pairs, 0, scoring.seed).halves(scores, ratings)

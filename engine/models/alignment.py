@@ -33,7 +33,7 @@ class Features:
     lengths: Array
     """Each text's number of running words."""
     is_known: Array
-    """Whether each text has a word that the space or its stop list knows."""
+    """Whether each text has a word that the space knows."""
 
     @classmethod
     def of(cls, space: Space, texts: Sequence[str]) -> "Features":
@@ -66,7 +66,7 @@ class Features:
         vectors = np.zeros((len(rows), space.vectors_of(rows[:0]).shape[1]), np.float32)
         known = np.flatnonzero(rows >= 0)[np.argsort(rows[rows >= 0])]
         vectors[known] = unit_rows(space.vectors_of(rows[known]))
-        is_known = np.bincount(owners, ((rows >= 0) | is_stop_word[examples])[columns], len(texts)) > 0
+        is_known = np.bincount(owners, (rows >= 0)[columns], len(texts)) > 0
         offsets = offsets_of(np.bincount(owners, minlength=len(texts)))
         return cls(Sparse.of(offsets, columns, shares, len(rows)), words, vectors, lengths, is_known)
 

@@ -38,7 +38,8 @@ class Parts:
         if self.encoder is not None:
             share = self.shorter_length / np.maximum(self.shorter_length + scoring.encoder_words, 1e-9)
             of_words = np.where(np.isnan(self.alignment), 0, share)
-        weights = {"alignment": of_words * (1 - scoring.esa_weight), "esa": of_words * scoring.esa_weight}
+        of_esa = of_words * scoring.esa_weight * ~np.isnan(self.esa)
+        weights = {"alignment": of_words - of_esa, "esa": of_esa}
         return weights if self.encoder is None else weights | {"encoder": 1 - of_words}
 
     def blended(self, scoring: Scoring) -> Array:
@@ -67,8 +68,9 @@ class Blend(LocalModel):
     def parts(self, space: Space, texts: Sequence[str], pairs: Pairs) -> Parts:
         features = Features.of(space, texts)
         is_scored = features.is_known[pairs.a] & features.is_known[pairs.b]
-        if not is_scored.all():  # Two texts that share a word can be compared, known or not.
-            is_scored |= sparse_dot_products(features.keyness, pairs) > 0
+        if not is_scored.all():  # Two texts with no known word can still be compared if they share one.
+            are_unknown = ~(features.is_known[pairs.a] | features.is_known[pairs.b])
+            is_scored |= are_unknown & (sparse_dot_products(features.keyness, pairs) > 0)
         return Parts(
             np.where(is_scored, alignment(features, pairs), np.nan),
             # Few articles are among the strongest of both texts, so the cosine alone is nearly always tiny.

@@ -1,6 +1,7 @@
 """A pretrained sentence encoder, by name or from a folder."""
 
 import math
+import os
 from collections.abc import Sequence
 from functools import lru_cache
 from itertools import chain, compress, pairwise
@@ -42,6 +43,8 @@ class Encoder(VectorModel):
 
 @lru_cache(maxsize=1)
 def _load(name: str) -> Any:
+    if name.startswith((".", "/", "~")) and not os.path.isdir(name):
+        raise UserError(f"The encoder's folder {name} does not exist.")
     with missing_extra("neural"):
         import torch
         from sentence_transformers import SentenceTransformer

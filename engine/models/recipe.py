@@ -26,8 +26,8 @@ class Blending(Options):
 class Scoring(KeywordChoice, Blending):
     """Settings that only matter once texts are scored, so that `score` may change them."""
 
-    repeat_keywords: bool = False
-    """Repeat each text's keywords, the most key ten times and the least once."""
+    repeat_keywords: bool | None = None
+    """Repeat each text's keywords, the most key ten times. Default: only if --keywords gives them."""
     tversky_alpha: NonNegativeFloat = 1.0
     """tversky: the weight of the words that only the first text has."""
     tversky_beta: NonNegativeFloat = 1.0

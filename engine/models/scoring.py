@@ -17,7 +17,7 @@ OwnKeywords = Sequence[Keywords | None] | None
 def _keywords(
     texts: Sequence[str], own: OwnKeywords, recipe: Recipe, analysis: Analysis, rarity: Rarity | None
 ) -> list[Keywords]:
-    own = own or [None] * len(texts)
+    own = own if own and recipe.keyword_method != "random" else [None] * len(texts)
     lacking = [text for text, keywords in zip(texts, own, strict=True) if keywords is None]
     automatic = iter(find_keywords(lacking, analysis, recipe, rarity))
     return [next(automatic) if keywords is None else keywords for keywords in own]
@@ -26,7 +26,7 @@ def _keywords(
 def stress_keywords(
     texts: Sequence[str], own: OwnKeywords, recipe: Recipe, analysis: Analysis, rarity: Rarity | None
 ) -> Sequence[str]:
-    if own is None and not recipe.repeat_keywords:
+    if not (own is not None if recipe.repeat_keywords is None else recipe.repeat_keywords):
         return texts
     return list(map(with_repetition, texts, _keywords(texts, own, recipe, analysis, rarity)))
 

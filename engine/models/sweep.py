@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
@@ -13,12 +13,8 @@ from engine.models.building import Background, count_background, fit_space, matr
 from engine.models.pairs import Pairs
 from engine.models.recipe import Recipe
 from engine.models.scoring import OwnKeywords, score_pairs
-from engine.models.space import Space
-from engine.store import files
 from engine.store.arrays import read_arrays, write_arrays
 from engine.store.manifest import fingerprint
-from engine.store.output import Draft, Output
-from engine.store.space import draft_of
 from engine.store.staging import Staging, Summary
 from engine.text.analysis import Analysis
 from engine.work import Array, InlineRunner, SummingRunner
@@ -32,8 +28,6 @@ class Variant:
     texts: Sequence[str]
     pairs: Pairs
     keywords: OwnKeywords = None
-    keep_as: Output | None = None
-    """Where to save the variant's space, if anywhere."""
 
 
 @dataclass(frozen=True)
@@ -86,12 +80,4 @@ def _fit_and_score(runner: SummingRunner, fit: _Fit, path: str) -> Summary:
         space = model_named(variant.recipe.model).adapt(shared, variant.recipe)
         found = score_pairs(space, variant.texts, variant.pairs, runner, variant.keywords)
         scores[str(number)] = found.astype(np.float32)
-        if variant.keep_as:
-            variant.keep_as.produce(partial(_draft_of_copy, space), wait=True)
     return {"file": write_arrays(path, scores)}
-
-
-def _draft_of_copy(space: Space, staging: Staging) -> Draft:
-    """Publishing moves a space's blocks, and other fits still need them."""
-    blocks = tuple(replace(block, uri=files.copy(block.uri, staging.new_file())) for block in space.blocks)
-    return draft_of(replace(space, blocks=blocks), staging)

@@ -10,6 +10,7 @@ from urllib.parse import unquote
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
+import pyarrow.parquet as pq
 
 from engine.errors import UserError, some_of
 from engine.store import files
@@ -34,6 +35,8 @@ class RowGroup:
     """Rows are numbered through the whole corpus."""
     rows: int
     size: int
+    renamed: tuple[tuple[str, str], ...] = ()
+    """The file's own names for `id` and `text`, if it has others."""
 
     def after(self, earlier_rows: int) -> "RowGroup":
         return replace(self, first_row=self.first_row + earlier_rows)
@@ -67,8 +70,14 @@ class Corpus:
 
     @property
     def identity(self) -> str:
+        """For a corpus of ours, what it holds, however it was made."""
         if self.manifest:
-            return self.manifest.fingerprint
+            held = {
+                name: value
+                for name, value in self.manifest.checksums.items()
+                if name.startswith(("part", REDIRECTS))
+            }
+            return fingerprint(held, self.language, self.is_subcorpus, self.detail("partial"))
         return fingerprint([(file.uri, file.size, file.modified) for file in self.files])
 
     def detail(self, name: str) -> object:
@@ -146,13 +155,47 @@ def part_name(number: int) -> str:
 def read_footer(uri: str) -> tuple[pa.Schema, list[RowGroup]]:
     """A file's columns as they are read, and its row groups as if it were the only file."""
     with open_parquet(uri) as file:
-        groups, first_row = [], 0
+        groups, first_row, renamed = [], 0, _usual_columns(file)
         for number in range(file.num_row_groups):
             stored = file.metadata.row_group(number)
             if stored.num_rows:
-                groups.append(RowGroup(uri, number, first_row, stored.num_rows, stored.total_byte_size))
+                groups.append(
+                    RowGroup(uri, number, first_row, stored.num_rows, stored.total_byte_size, renamed)
+                )
             first_row += stored.num_rows
-        return _standard(file.schema_arrow.empty_table(), uri, 0).schema, groups
+        return _standard(file.schema_arrow.empty_table().rename_columns(dict(renamed)), uri, 0).schema, groups
+
+
+def _usual_columns(file: pq.ParquetFile) -> tuple[tuple[str, str], ...]:
+    """The columns that the reader of texts would take for the ids and the texts."""
+    header = file.schema_arrow.names
+    if not (lacking := {"id", "text"} - set(map(_standard_name, header))):
+        return ()
+    from engine.store.inputs.texts import ID, TEXT, looks_like_ids
+
+    lacking -= {"id"} if _ids_in_metadata(file) else set()
+    found = {name: column.places(header) for name, column in (("id", ID), ("text", TEXT)) if name in lacking}
+    renamed = {header[places[0]]: name for name, places in found.items() if len(places) == 1}
+    index = (file.schema_arrow.pandas_metadata or {}).get("index_columns", [])[:1]
+    first = index[0] if index and index[0] in header else header[0]
+    if found.get("id") == [] and (first in index or looks_like_ids(first)) and file.metadata.num_rows:
+        values = file.read([first]).column(0)
+        if not pa.types.is_nested(values.type) and len(values.unique().drop_null()) == len(values):
+            renamed[first] = "id"
+    return tuple(renamed.items())
+
+
+def _ids_in_metadata(file: pq.ParquetFile) -> range | None:
+    """pandas saves evenly spaced ids as a note, and not as a column."""
+    (index,) = (file.schema_arrow.pandas_metadata or {}).get("index_columns", [])[:1] or [None]
+    if (
+        not isinstance(index, dict)
+        or not index["name"]
+        or "id" in map(_standard_name, file.schema_arrow.names)
+    ):
+        return None
+    ids = range(index["start"], index["stop"], index["step"])
+    return ids if len(ids) == file.metadata.num_rows else None
 
 
 def joint_schema(schemas: Sequence[pa.Schema]) -> pa.Schema:
@@ -213,14 +256,21 @@ def read_documents(
     """Small tables of documents, each with the number of its first row."""
     for uri in dict.fromkeys(group.uri for group in groups):
         with open_parquet(uri) as file:
-            names = [
-                name for name in file.schema_arrow.names if not columns or _standard_name(name) in columns
-            ]
+            ids = _ids_in_metadata(file)
             for group in (group for group in groups if group.uri == uri):
+                read_as = {name: dict(group.renamed).get(name, name) for name in file.schema_arrow.names}
+                names = [name for name in read_as if not columns or _standard_name(read_as[name]) in columns]
                 row = group.first_row
+                in_file = sum(
+                    file.metadata.row_group(number).num_rows for number in range(group.number * bool(ids))
+                )
                 batch_rows = max(1, min(ROWS_PER_GROUP, (8 << 20) * group.rows // max(group.size, 1)))
                 for batch in file.iter_batches(batch_rows, [group.number], names, use_threads=False):
-                    yield row, _standard(pa.table(batch), uri, row, needs_text=False)
+                    table = pa.table(batch).rename_columns([read_as[name] for name in batch.schema.names])
+                    if ids:
+                        start = in_file + row - group.first_row
+                        table = table.append_column("id", [list(ids[start : start + len(table)])])
+                    yield row, _standard(table, uri, row, needs_text=False)
                     row += len(batch)
 
 

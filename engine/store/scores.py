@@ -8,8 +8,6 @@ import pyarrow as pa
 from engine.store import files
 from engine.store.manifest import follow_current
 from engine.store.output import Result
-from engine.store.tables import produce_table as produce_table
-from engine.store.tables import table_manifest as table_manifest
 from engine.work import Array
 
 SCORES = pa.schema({"doc_a": pa.string(), "doc_b": pa.string(), "model": pa.string(), "score": pa.float64()})

@@ -10,6 +10,7 @@ from functools import cached_property
 from typing import Any
 
 import pyarrow as pa
+import pyarrow.parquet as pq
 
 from engine.errors import UserError
 from engine.store import files
@@ -86,6 +87,23 @@ def table_manifest(uri: str) -> Manifest | None:
     return manifest if manifest.checksums == {files.name_of(uri): files.checksum(uri)} else None
 
 
+def table_problems(uri: str) -> list[str]:
+    """Its manifest is inside it, so the checksums are Parquet's own, one for each page."""
+    if not (manifest := table_manifest(uri)):
+        return [f"{uri} has no manifest."]
+    if manifest.checksums:  # A manifest beside a file counts only while the checksum holds.
+        return []
+    with files.open_input(uri) as file:
+        try:
+            rows = sum(map(len, pq.ParquetFile(file, page_checksum_verification=True).iter_batches()))
+        except (pa.ArrowException, OSError) as error:
+            if getattr(error, "errno", None):  # The disk's fault, not the file's.
+                raise
+            return [f"{uri} has been changed."]
+    expected = manifest.counts["rows"]
+    return [] if rows == expected else [f"{uri} has {rows:,} rows, and its manifest says {expected:,}."]
+
+
 def finished_file(output: Output) -> Result | None:
     """The result, if it is there already. Raises UserError where something else is in the way."""
     uri = output.uri
@@ -135,7 +153,7 @@ def produce_table(
             return {"rows": write_sheet(uri, file, flat, tables)}
 
         return produce_file(output, write, details | {"columns": {f.name: str(f.type) for f in flat}})
-    if finished := finished_file(output):
+    if (finished := finished_file(output)) and not (output.overwrite and table_problems(uri)):
         return finished
     if _OTHER_FORMATS.fullmatch(suffix_of(uri)):
         raise UserError(

@@ -1,13 +1,10 @@
 """Reading a result through, to check it against its manifest."""
 
-import pyarrow as pa
-import pyarrow.parquet as pq
-
 from engine.errors import UserError
 from engine.store import files
 from engine.store.manifest import Manifest, read_manifest
 from engine.store.output import INDEXES
-from engine.store.scores import table_manifest
+from engine.store.tables import table_problems
 from engine.threads import in_threads
 
 
@@ -15,7 +12,7 @@ def problems_of(uri: str) -> list[str]:
     """A sentence for each thing that is wrong with a result of ours, its indexes included."""
     try:
         if files.is_file(uri):
-            return _of_table(uri)
+            return table_problems(uri)
         if manifest := read_manifest(uri):
             return _of_folder(uri, manifest)
     except UserError as error:
@@ -42,20 +39,3 @@ def _of_folder(folder: str, manifest: Manifest) -> list[str]:
         if index := read_manifest(uri := f"{folder}/{INDEXES}/{name}"):
             problems += _of_folder(uri, index)
     return problems
-
-
-def _of_table(uri: str) -> list[str]:
-    """Its manifest is inside it, so the checksums are Parquet's own, one for each page."""
-    if not (manifest := table_manifest(uri)):
-        return [f"{uri} has no manifest."]
-    if manifest.checksums:  # A manifest beside a file counts only while the checksum holds.
-        return []
-    with files.open_input(uri) as file:
-        try:
-            rows = sum(map(len, pq.ParquetFile(file, page_checksum_verification=True).iter_batches()))
-        except (pa.ArrowException, OSError) as error:
-            if getattr(error, "errno", None):  # The disk's fault, not the file's.
-                raise
-            return [f"{uri} has been changed."]
-    expected = manifest.counts["rows"]
-    return [] if rows == expected else [f"{uri} has {rows:,} rows, and its manifest says {expected:,}."]

@@ -1,5 +1,6 @@
 """People's rankings of a text's words, as keyness and as agreement (Jung 2013)."""
 
+import logging
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from itertools import combinations
@@ -11,6 +12,8 @@ from engine.text.keywords import Keywords
 from engine.text.words import fold
 
 RANKED_WORDS = 10
+
+log = logging.getLogger("wikisem")
 
 
 def by_text(rows: Iterable[Keyword]) -> dict[str, list[Keyword]]:
@@ -57,6 +60,10 @@ def agreement(rows: Sequence[Keyword]) -> float | None:
 def keywords_for(ids: Sequence[str], rows: Sequence[Keyword]) -> list[Keywords | None]:
     """Each text's keywords, or None where it has none."""
     grouped = by_text(rows)
-    if not grouped.keys() & set(ids):
+    if not grouped.keys() & (set_of_ids := set(ids)):
         raise UserError(f"The keywords are for {some_of(list(grouped))}, and no text has such an id.")
+    if strangers := [name for name in grouped if name not in set_of_ids]:
+        log.warning("No text has the id of these keywords: %s.", some_of(strangers))
+    if lacking := [name for name in ids if name not in grouped]:
+        log.warning("These texts have no keywords of yours, and get automatic ones: %s.", some_of(lacking))
     return [keyness(grouped[name]) if name in grouped else None for name in ids]

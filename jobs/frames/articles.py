@@ -34,7 +34,10 @@ _WIKIMEDIA_NAME = re.compile(
 def plan(values: dict[str, Any]) -> tuple[Rules, list[Share]]:
     settings = Ingest.parse(values)
     with as_user_errors(), Runners(settings) as runners:
-        rules, found = rules_of(settings), Inputs.of(settings).identify(settings, runners.cache, None)
+        rules, found = (
+            rules_of(settings),
+            Inputs.of(settings, runners.cache).identify(settings, runners.cache, None),
+        )
         tasks = found.tasks()
         if _are_one_dump([files.name_of(source.uri) for source in found.dumps]):
             return rules, [(task, []) for task in tasks]

@@ -3,11 +3,12 @@ from typing import Annotated, Self
 from pydantic import Field, model_validator
 
 from engine.models.recipe import Blending
+from engine.store.inputs.options import RatingsFormat
 from jobs.settings.common import Data, InLanguage, IsPath, Path, Scheduled
 from jobs.settings.score import Comparing
 
 
-class Compare(Blending, InLanguage, Scheduled, Comparing):
+class Compare(Blending, InLanguage, Scheduled, Comparing, RatingsFormat):
     """The background is prepared on its first use, and kept in the cache.
 
     Examples:
@@ -25,7 +26,13 @@ class Compare(Blending, InLanguage, Scheduled, Comparing):
     """Fit the blend's weights to these ratings, and report r on held-out texts."""
 
     @model_validator(mode="after")
-    def _explains_a_pair(self) -> Self:
+    def _options_agree(self) -> Self:
         if len(self.explain) == 1:
             raise ValueError("--explain takes the ids of two texts.")
+        if self.model_fields_set & {"encoder", "encoder_words"} and not self.neural:
+            raise ValueError("The encoder is only used with --neural. Add that.")
+        if self.keywords is not None and (self.explain or self.ratings is not None):
+            raise ValueError(
+                "--keywords does not go with --explain or --ratings, since the blend finds its own."
+            )
         return self

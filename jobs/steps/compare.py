@@ -1,4 +1,5 @@
 import logging
+import math
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
@@ -52,7 +53,7 @@ def run(settings: Compare, runners: Runners) -> Result | Unsaved | Comparison:
     if settings.ratings is not None:
         from engine.evaluation.fitting import fit_blend, rated_parts
 
-        fit = fit_blend(space.recipe, *rated_parts(space, texts, settings.ratings))
+        fit = fit_blend(space.recipe, *rated_parts(space, texts, settings.ratings, settings))
         space = _with(space, fit.weights)
     if not (fit or settings.explain):
         return score_texts(space, settings, runners, stored)
@@ -68,6 +69,8 @@ def _background(settings: Compare, runners: Runners) -> Result:
             raise UserError(
                 f"{settings.background} is a space of {model}. Give a corpus, or use `wikisem score`."
             )
+        if settings.chosen(Language):
+            raise UserError("A saved blend carries its own language and stop list. Give those to `build`.")
         return find_space(settings.background)
     corpus = open_corpus(settings.background, runners)
     out = f"{runners.cache}/blends/{FINGERPRINT}"
@@ -92,7 +95,11 @@ def show(comparison: Result | Unsaved | Comparison) -> None:
         options = " ".join(f"--{name.replace('_', '-')} {value:g}" for name, value in fit.weights.items())
         print(f"Fitted to {fit.pairs:,} rated pairs: {options}")
         print(f"On held-out texts, r is {fit.held_out_r:.3f} with fitting and {fit.default_r:.3f} without.")
-    if reasons := comparison.reasons:
+        if fit.held_out_r <= fit.default_r:
+            print("So fitting does not help here, and the default weights are the safer choice.")
+    if comparison.reasons and math.isnan(comparison.reasons.score):
+        print("The pair has no score, since one of its texts has no word that the background knows.")
+    elif reasons := comparison.reasons:
         print(f"Score: {reasons.score:.3f}")
         print_table(reasons.parts)
         related = (f"{a} ~ {b} ({likeness:.2f})" for a, b, likeness in reasons.related_words)

@@ -5,7 +5,7 @@ from engine.store import files
 from engine.store.corpus import Corpus
 from engine.store.manifest import CURRENT, MANIFEST, Manifest
 from engine.store.output import finished_manifest
-from engine.store.scores import table_manifest
+from engine.store.tables import table_manifest
 from jobs.runners import Runners
 from jobs.settings.info import Info
 from jobs.terminal import print_fields, print_table

@@ -12,7 +12,7 @@ from engine.store.inputs.lists import read_keywords
 from engine.store.inputs.texts import Texts, read_texts
 from engine.store.manifest import fingerprint
 from engine.store.output import Output
-from engine.store.scores import produce_table
+from engine.store.tables import produce_table
 from engine.store.tabular import Tabular
 from engine.text import keyness
 from engine.text.analysis import Analysis

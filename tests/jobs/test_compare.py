@@ -98,10 +98,10 @@ def test_ratings_fit_the_weights_and_noise_does_not_pass_for_a_fit(compare):
     fitted = compare(ratings=ratings_from(5 * planted))
     assert fitted.fit.weights == {"esa_weight": 0.8} and fitted.fit.default_r < fitted.fit.held_out_r
     np.testing.assert_allclose(scores_of(fitted.scores), planted)
-    assert (
-        abs(compare(ratings=ratings_from(np.random.default_rng(0).random(len(planted)))).fit.held_out_r)
-        < 0.12
-    )
+    noisy = np.random.default_rng(0).random(len(planted)) + 0.5 * planted
+    assert compare(ratings=ratings_from(noisy)).fit.held_out_r < 0.3
+    with pytest.raises(UserError, match="do not rise"):
+        compare(ratings=ratings_from(-planted))
     with pytest.raises(UserError, match="at least 30 pairs"):
         compare(ratings=ratings_from(planted)[:10])
 
@@ -127,3 +127,8 @@ def test_neural_without_its_extra_says_how_to_install_it(compare, monkeypatch):
     monkeypatch.setitem(sys.modules, "sentence_transformers", None)
     with pytest.raises(UserError, match=r'pip install "\.\[neural\]"'):
         compare(neural=True)
+
+
+def test_a_text_equals_itself_and_stop_words_alone_are_like_nothing_else(compare):
+    texts = ["To be or not to be", "to be, or not to be", TEXTS[0]]
+    assert read(compare(texts))["score"].to_pylist() == [pytest.approx(1), None, None]

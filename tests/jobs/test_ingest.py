@@ -2,6 +2,7 @@ import bz2
 import json
 
 import dask.dataframe as dd
+import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
@@ -223,3 +224,24 @@ def test_odd_parquet_is_read_or_refused_by_name(tmp_path):
     (folder / "cut.parquet").touch()
     with pytest.raises(UserError, match=r"cut\.parquet"):
         jobs.search(folder, "cat")
+
+
+def test_a_damaged_earlier_corpus_is_not_copied_from(tmp_path):
+    jobs.ingest(write(tmp_path / "old", dump(map(article, range(1, 9)))), out=tmp_path / "earlier")
+    data = bytearray((part := tmp_path / "earlier/part-00000.parquet").read_bytes())
+    data[len(data) // 5] ^= 1
+    part.write_bytes(data)
+    again = jobs.ingest(tmp_path / "old", previous=tmp_path / "earlier", out=tmp_path / "again")
+    assert again.manifest.details["unchanged"] == 0
+    assert read(again) == read(jobs.ingest(tmp_path / "old", out=tmp_path / "fresh"))
+
+
+@pytest.mark.parametrize("as_index", [False, True])
+def test_parquet_has_the_ids_and_texts_that_any_other_file_would(tmp_path, as_index):
+    frame = pd.DataFrame({"ticket_id": [100, 105], "body": ["a cat", "a dog"]})
+    (frame.set_index("ticket_id") if as_index else frame).to_parquet(tmp_path / "in.parquet")
+    assert [hit["id"] for hit in jobs.search(tmp_path / "in.parquet", "dog")] == ["105"]
+    assert read(jobs.ingest(tmp_path / "in.parquet", out=tmp_path / "corpus"))["id"].to_pylist() == [
+        "100",
+        "105",
+    ]

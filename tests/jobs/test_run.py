@@ -1,8 +1,10 @@
 import json
+import os
 import re
 
 import numpy as np
 import pyarrow.compute as pc
+import pyarrow.parquet as pq
 import pytest
 
 import jobs
@@ -88,6 +90,8 @@ def test_only_the_steps_that_a_change_touches_run_again(job):
         ("build.dims=[10, -1]", "dims cannot be -1"),
         ("build.model=lda", "model cannot be 'lda'"),
         ("build.dims=true", "Expected: a number"),
+        ("build.corpora=[['a'], ['b']]", "cannot hold lists"),
+        ("inputs.ratings=nowhere.csv", "does not exist"),
         ("build.dims=[]", "0 cells"),
         ("evaluate.resamples=x", r"\[evaluate\]"),
         ("build.dims", "key=value"),
@@ -238,3 +242,49 @@ def test_corpora_that_only_the_build_names_may_not_shrink_either(job, tmp_path):
     jobs.run(job)
     with pytest.raises(GateError, match="shrank"):
         jobs.run(job, set={"build.corpora": str(tmp_path / "texts.txt")})
+
+
+def test_a_sweeps_space_is_its_best_cells(job, tmp_path):
+    outcome = jobs.run(job, set={"build.dims": [1, 12, 2]})
+    assert outcome.evaluation.best["model"] == "lsa dims=12"
+    scores = jobs.score(outcome, tmp_path / "texts.txt", out=tmp_path / "scores.parquet")
+    np.testing.assert_allclose(scores_of(scores), scores_by_model(outcome)["lsa dims=12"], atol=1e-5)
+
+
+def test_your_own_keywords_reach_only_the_cells_that_use_keywords(job, tmp_path):
+    word = (tmp_path / "texts.txt").read_text().split()[0]
+    (tmp_path / "own.csv").write_text(f"doc,keyword\n1,{word}\n")
+    changes = {"score.keywords": str(tmp_path / "own.csv"), "score.repeat_keywords": [False, True]}
+    plain, stressed = scores_by_model(jobs.run(job, set=changes)).values()
+    np.testing.assert_allclose(plain, by_hand(tmp_path, dims=10), atol=1e-5)
+    assert not np.allclose(plain, stressed, atol=1e-3)
+
+
+def test_a_source_that_was_only_touched_is_nothing_new_even_after_a_restore(job, tmp_path):
+    source = tmp_path / "documents/part-0.parquet"
+    jobs.run(job)
+    jobs.run(job, set=["build.dims=3"])
+    jobs.restore(tmp_path / "results")
+    for changes in ([], ["build.dims=3"]):
+        os.utime(source, (0, source.stat().st_mtime + 10))
+        outcome = jobs.run(job, set=changes)
+        assert (outcome.is_new, outcome.current.version) == (False, 1)
+    assert jobs.run(job).steps[0]["reused"]
+
+
+def test_damaged_results_are_made_again(job, tmp_path):
+    first = jobs.run(job)
+    expected = scores_by_model(first)["lsa"]
+    (tmp_path / "results" / first.current.results["space"] / "terms.parquet").unlink()
+    data = bytearray((scores := tmp_path / "results" / first.current.results["scores"]).read_bytes())
+    data[pq.read_metadata(scores).row_group(0).column(3).data_page_offset + 100] ^= 0x40
+    scores.write_bytes(data)
+    np.testing.assert_array_equal(scores_by_model(again := jobs.run(job))["lsa"], expected)
+    assert not again.is_new
+
+
+def test_blank_texts_do_not_count_as_documents_at_the_gates(job, tmp_path):
+    jobs.run(job)
+    blank = write_documents(tmp_path / "blank", made_up_texts(100, words=300) + [" "] * 200)
+    with pytest.raises(GateError, match="shrank"):
+        jobs.run(job, set={"ingest.sources": str(blank)})

@@ -44,7 +44,7 @@ def rules_of(settings: Ingest) -> Rules:
 
 def prepare(settings: Ingest, runners: Runners) -> Prepared:
     with as_user_errors():
-        inputs, rules = Inputs.of(settings), rules_of(settings)
+        inputs, rules = Inputs.of(settings, runners.cache), rules_of(settings)
         own = settings.words, settings.min_words, settings.language, settings.id_column, settings.text_column
         key = fingerprint("corpus", VERSION, inputs.identity, asdict(rules), own)
     output = Output(settings.out, "corpus", key, settings.resolved(), settings.overwrite)
@@ -111,6 +111,7 @@ def _make(settings: Ingest, inputs: Inputs, rules: Rules, runners: Runners, stag
     details = {
         "cleaner": cleaner,
         "unchanged": recalled,
+        "empty": sum(part["empty"] for part in parts),
         "file_of_part": [None if "is_rewritten" in part else names.get(part["documents"]) for part in parts],
         "language": settings.language or found.language or _language_of(inputs.corpora),
         "partial": bool(damage),

@@ -3,6 +3,7 @@
 import zlib
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -10,6 +11,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from engine.errors import UserError
+from engine.store import files
 from engine.store.arrays import read_arrays, write_arrays
 from engine.store.buckets import bucket_numbers
 from engine.store.corpus import Corpus, read_footer, read_rows, rows_by_group
@@ -34,7 +36,8 @@ def write_pages(uri: str, lines: pa.Table) -> str:
 @dataclass(frozen=True)
 class Earlier:
     page_tables: tuple[str, ...]
-    file_of_part: tuple[str | None, ...]
+    file_of_part: tuple[tuple[str, str] | None, ...]
+    """Each part's documents and their checksum."""
 
     @classmethod
     def at(cls, path: str, cleaner: str) -> "Earlier | None":
@@ -42,14 +45,19 @@ class Earlier:
         with suppress(UserError):
             corpus = Corpus.open(path)
             if corpus.manifest and corpus.detail("cleaner") == cleaner:
-                tables = tuple(
-                    f"{corpus.uri}/{name}" for name in corpus.manifest.files if name.startswith(PAGES)
-                )
-                names = corpus.manifest.details["file_of_part"]
-                return (
-                    cls(tables, tuple(name and f"{corpus.uri}/{name}" for name in names)) if tables else None
-                )
+                stored = {
+                    name: (f"{corpus.uri}/{name}", sum_) for name, sum_ in corpus.manifest.checksums.items()
+                }
+                tables = [file for name, file in stored.items() if name.startswith(PAGES)]
+                if tables and all(map(_is_whole, tables)):
+                    parts = map(stored.get, corpus.manifest.details["file_of_part"])
+                    return cls(tuple(uri for uri, _ in tables), tuple(parts))
         return None
+
+
+def _is_whole(file: tuple[str, str] | None) -> bool:
+    """Damage would otherwise be copied into a new corpus, under a new checksum."""
+    return file is not None and files.is_file(file[0]) and files.checksum(file[0]) == file[1]
 
 
 class Recall:
@@ -59,6 +67,7 @@ class Recall:
         self._earlier, self._id_prefix = earlier, id_prefix
         self._tables = [read_arrays(uri) for uri in earlier.page_tables]
         self._waiting: list[tuple[str | None, int, int]] = []
+        self._is_whole = cache(_is_whole)
         self.count = 0
 
     def knows(self, page: Page) -> bool:
@@ -67,7 +76,7 @@ class Recall:
         if not page.digest or place == len(table["checksum"]) or table["checksum"][place] != page.digest:
             return False
         verdict, part = table["verdict"][place].as_py(), int(table["part"][place])
-        if verdict == "kept" and self._earlier.file_of_part[part] is None:
+        if verdict == "kept" and not self._is_whole(self._earlier.file_of_part[part]):
             return False
         self._waiting.append((None if verdict == "kept" else verdict, part, int(table["row"][place])))
         return True
@@ -97,6 +106,7 @@ class Recall:
         return pa.table({name: filled.get(name, table[name]) for name in table.schema.names})
 
     def _read(self, part: int, places: np.ndarray) -> pa.Table:
-        groups = read_footer(str(self._earlier.file_of_part[part]))[1]
+        uri, _ = self._earlier.file_of_part[part] or ("", "")
+        groups = read_footer(uri)[1]
         pieces = rows_by_group(groups, places[places[:, 0] == part, 1])
         return pa.concat_tables([read_rows(group, rows, ["text", "categories"]) for group, rows in pieces])

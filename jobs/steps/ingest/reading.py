@@ -53,6 +53,7 @@ def as_user_errors() -> Iterator[None]:
 def read_part(reading: Reading, task: Task, path: str) -> Summary:
     """Writes the documents, the redirects, and a ledger with a line for every page."""
     ledger, reader, recall = [], None, Recall(reading.earlier, task.id_prefix) if reading.earlier else None
+    empty = 0
     with as_user_errors(), parquet_writer(path, reading.schema) as writer:
         if isinstance(task.part, Part):
             reader = PageReader(task.part, reading.rules, files.open_input, recall.knows if recall else None)
@@ -63,6 +64,7 @@ def read_part(reading: Reading, task: Task, path: str) -> Summary:
             if len(documents):
                 writer.write_table(conform(documents, reading.schema), ROWS_PER_GROUP)
             ledger.append(lines)
+            empty += pc.equal(pc.utf8_trim_whitespace(documents["text"]), "").to_numpy().sum()
     lines = pa.concat_tables(ledger) if ledger else LEDGER.empty_table()
     redirects = lines.filter(lines["target"].is_valid()).select(["id", "title", "target"])
     if len(redirects):
@@ -74,6 +76,7 @@ def read_part(reading: Reading, task: Task, path: str) -> Summary:
         "ledger": write_ledger(f"{path}-ledger", lines, task.number),
         "verdicts": Counter(lines["verdict"].to_pylist()),
         "skipped": [f"{line['title']} (id {line['id']}, {line['verdict']})" for line in skipped],
+        "empty": int(empty),
         "recalled": recall.count if recall else 0,
         "damage": reader.damage if reader else [],
     }

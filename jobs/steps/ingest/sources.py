@@ -66,7 +66,7 @@ class Inputs:
     """Sources that are corpora of ours, whose language, redirects and damage carry over."""
 
     @classmethod
-    def of(cls, settings: Ingest) -> "Inputs":
+    def of(cls, settings: Ingest, cache: str) -> "Inputs":
         inputs = cls()
         for source in settings.sources:
             if not isinstance(source, str) or source == "-":
@@ -76,7 +76,11 @@ class Inputs:
             elif paths := files.matching(files.locate(source)):
                 inputs._add_paths(paths, paths == [files.locate(source)], settings)
             elif is_dump_name(source):
-                inputs.downloads.append(find_dump(source, settings.mirror))
+                inputs.downloads.append(
+                    find_dump(
+                        source, settings.mirror, Path(cache, "dumps") if files.is_local(cache) else None
+                    )
+                )
             else:
                 raise UserError(
                     f"{source} does not exist, and is not the name of a wiki, such as simplewiki."

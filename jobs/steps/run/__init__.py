@@ -2,7 +2,7 @@
 
 import logging
 from dataclasses import dataclass, field, replace
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, cast
 
 from engine.errors import GateError
 from engine.store import files
@@ -20,7 +20,7 @@ from jobs.steps.run.gates import corpus_failures, score_failures
 from jobs.steps.run.job_file import JobFile, read_job
 from jobs.steps.run.versions import REPORT, JobFolder, Version
 from jobs.steps.run.wiring import place_for
-from jobs.terminal import print_fields, print_table
+from jobs.terminal import print_fields, print_table, quietly
 
 if TYPE_CHECKING:
     from engine.evaluation.evaluation import Evaluation
@@ -53,7 +53,8 @@ def run(settings: Run, _: Runners) -> Outcome | plan.Plan:
         if settings.plan:
             return plan.plan_of(flow)
         if flow.is_sweep or file.job.ingest is not None:
-            plan.plan_of(flow)  # A build that cannot fit is refused now, and not after hours.
+            with quietly():  # A build that cannot fit is refused now, and not after hours.
+                plan.plan_of(flow)
         with holding(folder.uri, wait=False):
             version = _make_version(file, flow, folder)
             outcome = _settle(version, folder)
@@ -65,7 +66,7 @@ def run(settings: Run, _: Runners) -> Outcome | plan.Plan:
             ):
                 folder.show_report(version)
                 flow.evaluation.files["report"] = f"{folder.uri}/{REPORT}"
-            folder.prune(file.job.keep)
+            folder.prune(file.job.keep, flow.spare)
     if version.failures:
         stays = (
             f"Version {outcome.current.version} stays current"
@@ -73,6 +74,8 @@ def run(settings: Run, _: Runners) -> Outcome | plan.Plan:
             else "No version is current"
         )
         raise GateError(f"The new version failed: {'; '.join(version.failures)}. {stays}.")
+    if outcome.current.results != version.results:  # Withdrawn, so its figures are not the current ones.
+        return replace(outcome, steps=flow.steps)
     rows = published.side_by_side(file.conditions, cells, flow.evaluation.models) if flow.evaluation else []
     return replace(outcome, evaluation=flow.evaluation, published=rows, steps=flow.steps)
 
@@ -82,8 +85,12 @@ def _make_version(file: JobFile, flow: Flow, folder: JobFolder) -> Version:
     old = {
         kind: files.within(folder.uri, path) for kind, path in (current.results if current else {}).items()
     }
-    if (corpus := flow.make_corpus(old.get("corpus"))) is not None:
-        documents = len(corpus)
+    known = [*filter(None, [current]), *folder.versions()]
+    earlier = [
+        files.within(folder.uri, other.results["corpus"]) for other in known if "corpus" in other.results
+    ]
+    if (corpus := flow.make_corpus(old.get("corpus"), earlier)) is not None:
+        documents = len(corpus) - cast(int, corpus.detail("empty") or 0)
         failures = corpus_failures(file.gates, documents, bool(corpus.detail("partial")), current)
     if not failures:  # Or the hours that follow would be wasted.
         flow.make_the_rest()

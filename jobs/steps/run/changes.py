@@ -17,9 +17,10 @@ from engine.store.buckets import Bucket, buckets_for
 from engine.store.corpus import Corpus, Partition, read_documents
 from engine.store.output import Result
 from engine.store.parquet import read_parquet
-from engine.store.scores import SCORES, score_tables, table_manifest
+from engine.store.scores import SCORES, score_tables
 from engine.store.space import TERMS
 from engine.store.staging import Staging, Summary
+from engine.store.tables import table_manifest
 from engine.store.verification import problems_of
 from engine.text.strings import as_strings, hashes_of
 from engine.work import Array, Runner

@@ -1,23 +1,29 @@
 """The steps of one run, each given what the earlier ones made."""
 
 import logging
+import math
 import time
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
+from engine.errors import UserError
 from engine.store.corpus import Corpus
+from engine.store.inputs.ratings import read_ratings
+from engine.store.verification import problems_of
 from jobs.commands import step_of
 from jobs.memory import PeakMemory
 from jobs.runners import Runners
 from jobs.settings.common import Scheduled
+from jobs.settings.evaluate import Evaluate
 from jobs.steps.index import open_corpus
 from jobs.steps.run import published
 from jobs.steps.run.cells import SWEPT_STEPS, Cell
 from jobs.steps.run.job_file import STEPS, JobFile
 from jobs.steps.run.sweep import Sweep
 from jobs.steps.run.wiring import MAKES, wire
+from jobs.terminal import quietly
 
 if TYPE_CHECKING:
     from engine.evaluation.evaluation import Evaluation
@@ -35,6 +41,9 @@ class Flow:
     further: list[str] = field(default_factory=list)
     steps: list[dict[str, Any]] = field(default_factory=list)
     evaluation: "Evaluation | None" = None
+    spare: list[str] = field(default_factory=list)
+    """Results that no version uses, but that the next run would have to make again."""
+    _beside_published: dict[str, Any] = field(default_factory=dict)
 
     @property
     def known(self) -> dict[str, Any]:
@@ -46,8 +55,8 @@ class Flow:
 
     @property
     def best_r(self) -> float | None:
-        models = self.evaluation.models if self.evaluation else []
-        return max((model["r"] for model in models if model["r"] is not None), default=None)
+        r = self.evaluation.model(_best_first(self.evaluation)[0])["r"] if self.evaluation else None
+        return None if r is None or math.isnan(r) else float(r)
 
     def check(self) -> None:
         """Find every mistake in the settings before any work is done."""
@@ -57,13 +66,19 @@ class Flow:
             for step in STEPS:
                 if (section := cell.sections.get(step, getattr(self.file.job, step))) is not None:
                     if step in SWEPT_STEPS or cell is self.cells[0]:
-                        wire(step, section, known, self.out)
+                        settings = wire(step, section, known, self.out)
+                        if isinstance(settings, Evaluate):
+                            with quietly():
+                                read_ratings(settings.ratings, settings)
                     known[MAKES.get(step, step)] = f"<{step}>"
 
-    def make_corpus(self, previous: str | None) -> Corpus | None:
+    def make_corpus(self, previous: str | None, earlier: Sequence[str]) -> Corpus | None:
         job = self.file.job
         if job.ingest is not None:
             self.results["corpus"] = self._step("ingest", {"previous": previous} | job.ingest).uri
+            # A dump that was only fetched or copied again gives the same corpus, and so nothing new.
+            if same := _same_corpus(self.results["corpus"], earlier):
+                self.spare, self.results["corpus"] = [self.results["corpus"]], same
         corpus = self.known.get("corpus")
         return open_corpus(corpus, self.runners) if isinstance(corpus, str) else None
 
@@ -79,8 +94,8 @@ class Flow:
             for step, section in self.cells[0].sections.items():
                 self.results[MAKES[step]] = self._step(step, section).uri
         if job.evaluate is not None:
-            figures = published.of_single_cells(self.file.conditions, self.cells)
-            self.evaluation = self._step("evaluate", {"published": figures} | job.evaluate)
+            figures = {"published": published.of_single_cells(self.file.conditions, self.cells)}
+            self.evaluation = self._step("evaluate", figures | self._beside_published | job.evaluate)
             self.results["evaluation"] = self.evaluation.files["table"]
 
     def _sweep(self) -> None:
@@ -95,14 +110,20 @@ class Flow:
         with self._timed("sweep") as record:
             result = sweep.run()
             record["reused"] = result.reused
-        self.further = [*subcorpora.values(), *sweep.spaces]
-        for kind, made in (
-            ("subcorpus", list(subcorpora.values())),
-            ("space", sweep.spaces),
-            ("scores", [result.uri]),
-        ):
-            if made:
-                self.results[kind] = made[0]
+        self.results["scores"], self.further = result.uri, list(subcorpora.values())
+        if subcorpora:
+            self.results["subcorpus"] = self.further[0]
+        if (section := self.file.job.evaluate) is not None:
+            no_files = dict.fromkeys(["out", "report", "figures", "misjudged"])
+            with quietly():
+                ranked = step_of("evaluate").run(
+                    wire("evaluate", section | no_files, self.known, self.out), self.runners
+                )
+            if rows := published.side_by_side(self.file.conditions, self.cells, ranked.models):
+                self._beside_published = {"reproduced": rows}
+            for settings in sweep.builds_to_keep(_best_first(ranked)):
+                self.further.append(step_of("build").run(settings, self.runners).uri)
+                self.results.setdefault("space", self.further[-1])
 
     def _step(self, step: str, section: dict[str, Any]) -> Any:
         settings = wire(step, section, self.known, self.out)
@@ -122,3 +143,18 @@ class Flow:
             "up to date" if record["reused"] else f"{record['seconds']:.1f} s, {record['peak_mb']:,} MB here"
         )
         log.info("[%s] %s", step, state, extra={"data": record})
+
+
+def _same_corpus(uri: str, others: Sequence[str]) -> str | None:
+    """The first of the others that holds just what a corpus does, and is whole."""
+    if uri in others:
+        return None
+    for other in others:
+        with suppress(UserError):
+            if Corpus.open(other).identity == Corpus.open(uri).identity and not problems_of(other):
+                return other
+    return None
+
+
+def _best_first(evaluation: "Evaluation") -> list[str]:
+    return list(evaluation.leading)

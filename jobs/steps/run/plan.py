@@ -96,7 +96,10 @@ class _Planner:
         if made := self._made("ingest", settings):
             return made, Size.of([Corpus.open(made)])
         with as_user_errors():
-            inputs, limit = Inputs.of(settings), rules_of(settings).words or _WORDS_PER_ARTICLE
+            inputs, limit = (
+                Inputs.of(settings, self._runners.cache),
+                rules_of(settings).words or _WORDS_PER_ARTICLE,
+            )
         own = tuple(file for file in inputs.stored if file.name.endswith(".parquet"))
         dumps: list[Any] = [
             *(file for file in inputs.stored if file not in own),

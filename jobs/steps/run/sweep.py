@@ -1,6 +1,6 @@
 """A job with several cells: one table of scores, with a model for each cell."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any, TypeVar, cast
 
@@ -15,8 +15,9 @@ from engine.models.sweep import Source, Variant, sweep
 from engine.store import files
 from engine.store.manifest import fingerprint
 from engine.store.output import Output, Result
-from engine.store.scores import SCORES, produce_table
+from engine.store.scores import SCORES
 from engine.store.staging import Staging
+from engine.store.tables import produce_table
 from jobs.runners import Runners
 from jobs.settings.build import Build
 from jobs.settings.score import WAYS, Score
@@ -26,6 +27,7 @@ from jobs.steps.run.wiring import place_for, wire
 from jobs.steps.score import Request, recorded, space_of
 
 Value = TypeVar("Value")
+_MODELS_KEPT = 2
 
 
 @dataclass(frozen=True)
@@ -39,7 +41,7 @@ class _Prepared:
     space: Space | None = None
     """For a cell with nothing to fit."""
     space_uri: str | None = None
-    keep_as: Output | None = None
+    build: Build | None = None
 
 
 @dataclass
@@ -92,18 +94,16 @@ class Sweep:
             return _Prepared(
                 cell, score, request, recipe, plan.analysis.record(), space=Space(recipe, plan.analysis)
             )
-        # Spaces are large and a sweep may have thousands, so each model of a condition keeps only its first.
-        first, kept = self._once(
-            "kept", (cell.condition, recipe.model), lambda: (cell, output_of(build, plan))
-        )
-        identity = plan.fingerprint
-        return _Prepared(
-            cell, score, request, recipe, identity, plan, None, kept.uri, kept if first is cell else None
-        )
+        uri = output_of(build, plan).uri
+        return _Prepared(cell, score, request, recipe, plan.fingerprint, plan, space_uri=uri, build=build)
 
-    @property
-    def spaces(self) -> list[str]:
-        return [cell.keep_as.uri for cell in self._cells if cell.keep_as]
+    def builds_to_keep(self, ranked_labels: Sequence[str]) -> list[Build]:
+        """Spaces are large and a sweep may have thousands, so only the best cells of a few models get one."""
+        by_label, best = {prepared.cell.label: prepared for prepared in self._cells}, dict[str, Build]()
+        for prepared in (by_label[label] for label in ranked_labels):
+            if prepared.build:
+                best.setdefault(prepared.recipe.model, prepared.build)
+        return list(best.values())[:_MODELS_KEPT]
 
     def run(self) -> Result:
         models = {
@@ -147,5 +147,5 @@ class Sweep:
     def _to_fit(self, cell: _Prepared, plan: Plan) -> tuple[Source, Variant]:
         background = self._once("background", plan.background_identity, lambda: plan.background(self.runners))
         request = cell.request
-        variant = Variant(cell.recipe, request.texts.texts, request.pairs, request.keywords, cell.keep_as)
+        variant = Variant(cell.recipe, request.texts.texts, request.pairs, request.keywords)
         return (background, plan.analysis), variant

@@ -2,6 +2,7 @@
 
 import json
 import re
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import asdict, dataclass, field, replace
 from datetime import UTC, datetime
@@ -74,7 +75,10 @@ class JobFolder:
         try:
             return Version(**json.loads(files.read_bytes(f"{self.uri}/{name}")))
         except (ValueError, TypeError) as error:
-            raise UserError(f"{self.uri}/{name} is damaged, or is not wikisem's.") from error
+            raise UserError(
+                f"{self.uri}/{name} is damaged, or is not wikisem's. "
+                f"To put a version back, copy its record, versions/N.json, to {CURRENT}."
+            ) from error
 
     def _write(self, name: str, version: Version) -> None:
         publish(self.uri, name, json.dumps(asdict(version), indent=1).encode())
@@ -128,7 +132,7 @@ class JobFolder:
             self.record(replace(newer, withdrawn=True))
         return self.make_current(good[number])
 
-    def prune(self, keep: int) -> None:
+    def prune(self, keep: int, spare: Sequence[str] = ()) -> None:
         """Spares the newest good versions, the current one, the one before it, and the last to be made."""
         known, current = self.versions(), self.current()
         good = [version for version in known if not version.failures]
@@ -141,6 +145,7 @@ class JobFolder:
                 files.remove(f"{self.uri}/versions/{version.version}.json")
         kept = [version for version in known if version.version in spared] + ([current] if current else [])
         used = {path for version in kept for path in version.paths}
+        used |= {uri.removeprefix(f"{self.uri}/") for uri in spare}
         for name in files.names_in(f"{self.uri}/versions"):
             if name.startswith(DRAFT) or (_RESULT.fullmatch(name) and f"versions/{name}" not in used):
                 with suppress(OSError):  # A killed run's task may still be writing there. Next time, then.

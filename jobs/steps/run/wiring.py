@@ -46,6 +46,9 @@ def wire(step: str, section: Mapping[str, Any], known: Mapping[str, Any], out: s
     }
     if step in MAKES:
         values["out"] = place_for(MAKES[step], out)
+        values["overwrite"] = (
+            "out" not in section
+        )  # Under its own fingerprint, only a damaged result differs.
     values |= {key: _filled(value, known, step) for key, value in section.items()}
     # TOML has no null, so `false` is how a condition takes back a path that the job gave.
     takes_data = {key for key, field in settings_of(step).model_fields.items() if field.annotation is Any}
@@ -59,6 +62,10 @@ def wire(step: str, section: Mapping[str, Any], known: Mapping[str, Any], out: s
 
 def _filled(value: Any, known: Mapping[str, Any], step: str) -> Any:
     if isinstance(value, list):
+        if any(isinstance(item, list) for item in value):
+            raise UserError(
+                f"In [{step}]: A list cannot hold lists. To compare corpora, give each a [[conditions]]."
+            )
         filled = [_filled(item, known, step) for item in value]
         return [path for item in filled for path in (item if isinstance(item, list) else [item])]
     if not isinstance(value, Name):

@@ -77,7 +77,7 @@ def test_a_text_is_closer_to_its_own_half_than_to_others(space):
 
 def test_a_text_with_no_known_word_scores_null_with_a_message(built, space, tmp_path, caplog):
     model = space.recipe.model
-    unknown = ["", " ... "] + ["the of 12"] * (model not in ("blend", "encoder"))
+    unknown = ["", " ... "] + ["the of 12"] * (model != "encoder")
     unknown += ["zzyzx qwrt"] * model_named(model).needs_corpus
     table = read(jobs.score(built, TEXTS[:2] + unknown, out=tmp_path / "scores.parquet"))
     assert table["score"].is_valid().to_pylist() == [True] + [False] * (len(table) - 1)
