@@ -5,6 +5,7 @@ Users' labels go in only as data: a `sort` list of them would be compiled into c
 
 import math
 from collections import defaultdict
+from string import ascii_uppercase
 from typing import Any
 
 import numpy as np
@@ -14,6 +15,7 @@ from engine.evaluation.misjudged import FALSE_POSITIVE, MISS, gaps
 from engine.evaluation.scores import CONDITION_AXES
 from engine.evaluation.statistics import Floats, Record, pearson, records, z_scores
 from engine.evaluation.study import Study
+from engine.evaluation.summary import within_condition
 
 Chart = dict[str, Any]
 
@@ -23,6 +25,7 @@ _MOST_PANELS = 12
 _MOST_TEXTS_MAPPED = 60
 _LEAST_SHARE_MAPPED = 0.25
 _INK, _GREY, _PALE, _BLUE, _ORANGE, _TEAL = "#1c2430", "#5d6877", "#b4bcc8", "#2563a8", "#d2691e", "#17806d"
+_TINTS = ["#a9c8ea", "#f1c9a5", "#a8d8cc", "#d3bde0", "#e6d79a", "#edb5c1", "#c9cfd8"]
 _TEXT = {"labelColor": _GREY, "titleColor": _INK, "labelFontSize": 12, "titleFontSize": 12.5}
 _THEME = {
     "font": "Helvetica, Arial, sans-serif",
@@ -30,8 +33,8 @@ _THEME = {
     "view": {"stroke": None},
     "axis": {**_TEXT, "gridColor": "#eceff3", "domainColor": _PALE, "tickColor": _PALE, "titlePadding": 10},
     "legend": {**_TEXT, "labelLimit": 320, "symbolSize": 160},
-    "header": {"labelFontSize": 13, "labelFontWeight": "bold", "labelColor": _INK, "labelLimit": 420},
-    "title": {"fontSize": 13, "color": _INK, "anchor": "start", "limit": 560},
+    "header": {"labelFontSize": 13, "labelFontWeight": "bold", "labelColor": _INK, "labelLimit": 0},
+    "title": {"fontSize": 13, "color": _INK, "anchor": "start"},
     "range": {"category": [_BLUE, _ORANGE, _TEAL, "#8a4fa3", "#b8961e", "#c23b5a", "#4aa3c7", _GREY, _INK]},
 }
 
@@ -80,9 +83,29 @@ def _layer(mark: str, encoding: Record | None = None, **style: Any) -> Chart:
     return {"mark": {"type": mark, **style}, "encoding": encoding or {}}
 
 
-def _bars(evaluation: Evaluation) -> Chart:
+def _bar_rows(evaluation: Evaluation) -> list[Record]:
+    """The leading models, under a heading for each condition. `line` is a row's place down the chart."""
     keys = ("model", "r", "low", "high", "bootstrap_low", "bootstrap_high", "published")
-    rows = [{key: evaluation.model(label).get(key) for key in keys} for label in evaluation.leading]
+    groups: dict[str | None, list[Record]] = {row.get("condition"): [] for row in evaluation.models}
+    for row in map(evaluation.model, evaluation.leading):
+        groups[row.get("condition")].append(row)
+    rows: list[Record] = []
+    for place, (condition, members) in enumerate(group for group in groups.items() if group[1]):
+        if len(groups) > 1:
+            rows.append(dict.fromkeys(keys) | {"heading": condition or "Others"})
+        for row in members:
+            label = within_condition(row) if len(groups) > 1 else row["model"]
+            if row["model"] in evaluation.partial:
+                label += f" (only {row['pairs']:,} pairs)"
+            rows.append(
+                {key: row.get(key) for key in keys} | {"label": label, "tint": _TINTS[place % len(_TINTS)]}
+            )
+    return [{"line": line, "label": "", "heading": ""} | row for line, row in enumerate(rows)]
+
+
+def _bars(evaluation: Evaluation) -> Chart:
+    rows = _bar_rows(evaluation)
+    step = 32 if len(rows) <= _MOST_MODELS else 22
     people = evaluation.agreement or {}
     marks = [
         {"r": people[key], "name": name}
@@ -94,9 +117,8 @@ def _bars(evaluation: Evaluation) -> Chart:
     r = _amount(
         "r", "Correlation with people's ratings (r)", scale={"domain": [lowest, 1]}, axis={"tickCount": 10}
     )
-    model = _name(
-        "model", sort=None, axis={"labelLimit": 380, "ticks": False, "domain": False, "labelPadding": 8}
-    )
+    model = _name("line", scale={"domain": list(range(len(rows)))}, axis=None)
+    beside = {"x": -10, "align": "right", "color": _INK}
     legend = {"Fisher's 95% interval": _INK, "95% bootstrap over texts": "#7d8898"}
     if any(row["published"] is not None for row in rows):
         legend["Published"] = _ORANGE
@@ -115,9 +137,17 @@ def _bars(evaluation: Evaluation) -> Chart:
     layers = [
         _layer(
             "bar",
-            {"y": model, "x": r, "tooltip": [_name("model", "model"), _amount("r", "r", format=".3f")]},
-            color="#a9c8ea",
-            size=20,
+            {
+                "y": model,
+                "x": r,
+                "fill": _name("tint", scale=None),
+                "tooltip": [_name("model", "model"), _amount("r", "r", format=".3f")],
+            },
+            size=0.65 * step,
+        ),
+        _layer("text", {"y": model, "text": _name("label")}, **beside, fontSize=12),
+        _layer(
+            "text", {"y": model, "text": _name("heading")}, **beside, fontSize=13, fontWeight="bold", dy=2
         ),
         {"data": {"values": marks}, **_layer("rule", {"x": r}, color=_TEAL, strokeDash=[4, 3])},
         {
@@ -135,14 +165,15 @@ def _bars(evaluation: Evaluation) -> Chart:
             color=_INK,
             fontSize=12,
             fontWeight="bold",
-        ),
+        )
+        | {"transform": [{"filter": "isValid(datum.r)"}]},
     ]
     if "Published" in legend:
         published = {"y": model, "x": r | {"field": "published"}, "color": keyed(2)}
         layers.append(
             _layer("point", published, shape="diamond", filled=True, size=130, opacity=1, stroke="white")
         )
-    return {"data": {"values": rows}, "width": 680, "height": {"step": 32}, "layer": layers}
+    return {"data": {"values": rows}, "width": 680, "height": {"step": step}, "layer": layers}
 
 
 def _against_dimensions(evaluation: Evaluation, study: Study) -> Chart | None:
@@ -283,7 +314,7 @@ def _heat_map(study: Study, label: str) -> Chart | None:
     }
     return {
         "data": {"values": rows},
-        "facet": {"column": _panels("panel")},
+        "facet": {"column": _panels("panel") | {"header": {"labelFontSize": 12}}},
         "spec": {"width": 430, "height": 430, **_layer("rect", encoding)},
     }
 
@@ -300,20 +331,20 @@ def _between_models(study: Study, labels: list[str]) -> Chart | None:
         return None
     scores = study.scores.of(labels)
     rows = [
-        {"a": label, "b": other, "r": r}
-        for label, own in zip(labels, scores, strict=True)
-        for other, r in zip(labels, pearson(own, scores).tolist(), strict=True)
+        {"a": f"{label}  ({letter})", "b": other, "r": r}
+        for label, letter, own in zip(labels, ascii_uppercase, scores, strict=False)
+        for other, r in zip(ascii_uppercase, pearson(own, scores).tolist(), strict=False)
     ]
-    axis = {"ticks": False, "domain": False, "labelLimit": 320, "labelPadding": 6}
+    axis = {"ticks": False, "domain": False, "labelLimit": 0, "maxExtent": 2000, "labelPadding": 6}
     place = {
-        "x": _name("b", sort=None, axis=axis | {"labelAngle": -30}),
+        "x": _name("b", sort=None, axis=axis | {"labelAngle": 0, "orient": "top"}),
         "y": _name("a", sort=None, axis=axis),
     }
     shades = {"domain": [-1, 0, 1], "range": [_ORANGE, "#f6f8fb", _BLUE], "interpolate": "lab"}
     ink = {"condition": {"test": "abs(datum.r) > 0.65", "value": "white"}, "value": _INK}
     return {
         "data": {"values": rows},
-        "width": {"step": 58},
+        "width": {"step": 46},
         "height": {"step": 34},
         "layer": [
             _layer(

@@ -26,7 +26,8 @@ from engine.evaluation.statistics import (
 from engine.evaluation.study import Study
 from engine.store.tabular import Tabular
 
-VERSION = 1
+VERSION = 2
+LEAST_SHARE_SCORED = 0.9
 _MOST_SHOWN_IN_FULL = 20
 _BEST_CELLS_SHOWN = 5
 
@@ -41,6 +42,8 @@ class Evaluation(Tabular):
     """One for each model, in the order of the scores."""
     leading: list[str]
     """The models worth showing, best first: all of a few, or a sweep's best and each condition's."""
+    partial: list[str]
+    """The models that score too few pairs for their r to compete. They are ranked last."""
     best: Record | None
     conditions: list[Record]
     comparisons: list[Record]
@@ -71,10 +74,17 @@ class Evaluation(Tabular):
 def evaluate(study: Study, options: EvaluationOptions) -> Evaluation:
     if options.threshold is None and options.score_threshold is not None:
         raise UserError("--score-threshold needs --threshold, the rating from which a pair is similar.")
+    lowest, highest = study.trials.rating.min(), study.trials.rating.max()
+    if options.threshold is not None and not lowest <= options.threshold <= highest:
+        raise UserError(
+            f"--threshold {options.threshold:g} is no rating: they run from {lowest:g} to {highest:g}."
+        )
     resampler = Resampler(study.pairs, options.resamples, options.seed)
     samples = resampler.bootstrap(study.scores.values, study.ratings)
     models = _model_rows(study, samples, options)
     ranked = _ranked(models)
+    partial = _partial(models, ranked)
+    ranked.sort(key=partial.__contains__)
     cells: dict[str, list[int]] = {model.condition: [] for model in study.scores.models}
     for model in ranked:
         cells[study.scores.models[model].condition].append(model)
@@ -83,14 +93,22 @@ def evaluate(study: Study, options: EvaluationOptions) -> Evaluation:
     named = {name: members[0] for name, members in cells.items()}
     named |= {label: model for model, label in enumerate(study.scores.labels)}
     baseline = _baseline(options.baseline, named, ranked)
+    if study.again_model is not None:
+        baseline = _baseline_of_sheet(study.again_model, options.baseline, named, ranked)
     published = _add_published(models, options.published, named, list(cells))
     leading = _leading(ranked, {baseline, *published, *(members[0] for members in cells.values())})
-    best, conditions = _choices(study, models, ranked, cells, resampler, options)
+    competing = {
+        name: [model for model in members if model not in partial] for name, members in cells.items()
+    }
+    best, conditions = _choices(
+        study, models, ranked[: len(ranked) - len(partial)], competing, resampler, options
+    )
     breakdown = comparisons.breakdown(study, options.by, leading) if options.by else []
     others = [model for model in leading if model != baseline]
     return Evaluation(
         models=models,
         leading=[models[model]["model"] for model in leading],
+        partial=[models[model]["model"] for model in ranked if model in partial],
         best=best,
         conditions=conditions,
         comparisons=comparisons.between_models(study, ranked, resampler, samples),
@@ -136,6 +154,26 @@ def _ranked(models: list[Record]) -> list[int]:
         log.warning("%s", problem)
     places = (place for place, row in enumerate(models) if not np.isnan(row["r"]))
     return sorted(places, key=lambda place: -models[place]["r"])
+
+
+def _partial(models: list[Record], ranked: list[int]) -> set[int]:
+    """A model that scores only the pairs it finds easy would win on r."""
+    enough = LEAST_SHARE_SCORED * max(models[model]["pairs"] for model in ranked)
+    return {model for model in ranked if models[model]["pairs"] < enough}
+
+
+def _baseline_of_sheet(label: str, chosen: str | None, named: dict[str, int], ranked: list[int]) -> int:
+    """Pairs that were rated again test the model whose errors they were picked for."""
+    label = label if label in named else label.removeprefix("'")
+    if chosen is None and label not in named:
+        raise UserError(
+            f"--reratings holds the misjudged pairs of {label!r}, which is not among the scores. "
+            "Give its scores, or name another model with --baseline."
+        )
+    baseline = _baseline(chosen or label, named, ranked)
+    if baseline != named.get(label):
+        log.warning("--reratings holds the misjudged pairs of %r, but --baseline is %r.", label, chosen)
+    return baseline
 
 
 def _baseline(name: str | None, named: dict[str, int], ranked: list[int]) -> int:

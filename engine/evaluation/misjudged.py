@@ -40,6 +40,8 @@ class Misjudged:
     pairs: list[Record]
     comparisons: list[Record]
     rated_again: bool
+    again: list[Record]
+    """For each kind, the model's own gaps by the first ratings and by the new ones."""
 
 
 def gaps(scores: Floats, ratings: Floats, later: Floats | None = None) -> Floats:
@@ -82,11 +84,23 @@ def find_misjudged(study: Study, model: int, others: list[int], options: Misjudg
         for kind, chosen in kinds.items()
         for row in _under_others(study, model, others, chosen, chosen & tested, options.gap)
     ]
+    later = gaps(scores, ratings, study.again)
+    again = [
+        {
+            "kind": kind,
+            "pairs": int(rated.sum()),
+            "still": int((later[rated] * np.sign(apart[rated]) >= options.gap).sum()),
+            "first_gap": float(np.abs(apart[rated]).mean()),
+            "gap": float(np.abs(later[rated]).mean()),
+        }
+        for kind, chosen in kinds.items()
+        if study.again is not None and (rated := chosen & tested).any()
+    ]
     misses, false_positives = int(is_miss.sum()), int(is_false.sum())
     chi_square, p = map(float, equal_counts_test(misses, false_positives))
     label, rated_again = study.scores.labels[model], study.again is not None
     return Misjudged(
-        label, misses, false_positives, chi_square, p, above, below, pairs, comparisons, rated_again
+        label, misses, false_positives, chi_square, p, above, below, pairs, comparisons, rated_again, again
     )
 
 

@@ -1,7 +1,7 @@
 """The report, which is one HTML file that works offline, and its figures as files."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from typing import Literal
 
@@ -18,7 +18,7 @@ from engine.evaluation.misjudged import FALSE_POSITIVE, MISS
 from engine.evaluation.scores import Model
 from engine.evaluation.statistics import Record
 from engine.evaluation.study import Study
-from engine.evaluation.summary import model_table, sections
+from engine.evaluation.summary import is_known, model_table, sections
 from engine.store.manifest import read_manifest
 
 _LONGEST_TEXT = 1500
@@ -35,7 +35,12 @@ def figure(chart: Chart, form: Literal["svg", "png"]) -> bytes:
 
 
 def report(
-    evaluation: Evaluation, study: Study, charts: dict[str, Chart], texts: Mapping[str, str], settings: Record
+    evaluation: Evaluation,
+    study: Study,
+    charts: dict[str, Chart],
+    texts: Mapping[str, str],
+    settings: Record,
+    reproduced: Sequence[Record] = (),
 ) -> bytes:
     models = [study.scores.model(label) for label in plotted(evaluation)]
     listed = evaluation.misjudged.pairs[:_MOST_ROWS]
@@ -46,6 +51,8 @@ def report(
     ids = {name for point in charts["scatter"]["data"]["values"] for name in point["ids"]}
     ids |= {pair[side] for pair in listed for side in ("doc_a", "doc_b")}
     ranked = sorted(evaluation.models, key=lambda row: -row["r"] if row["r"] >= -1 else 2)
+    partial = set(evaluation.partial)
+    ranked.sort(key=lambda row: row["model"] in partial or not row["r"] >= -1)
     page = render(
         "report.html",
         mark=MARK,
@@ -54,6 +61,7 @@ def report(
         top=evaluation.model(evaluation.leading[0]),
         sections=sections(evaluation),
         all_models=model_table(ranked),
+        reproduced=list(map(_beside_published, reproduced)),
         charts=charts,
         models=models,
         most_points=MOST_POINTS,
@@ -69,6 +77,21 @@ def report(
         ),
     )
     return page.encode(errors="replace")
+
+
+def _beside_published(row: Record) -> Record:
+    ours, published = row["ours"], row["published"]
+    return {
+        "condition": row["condition"],
+        "model": row["model"],
+        "ours": ours,
+        "published": None
+        if published is None
+        else f"{published:.2f}"
+        if published == round(published, 2)
+        else published,
+        "difference": f"{ours - published:+.3f}" if is_known(ours) and is_known(published) else None,
+    }
 
 
 def _shortened(text: str) -> str:

@@ -16,6 +16,9 @@ from engine.evaluation.statistics import FEWEST_PAIRS, Floats, Record, count, de
 from engine.evaluation.trials import Pairs, Trials
 from engine.store.inputs.ratings import Ratings
 
+_MOST_WARNINGS = 3
+_BEYOND_THE_SCALE = 1 / 3  # Of its width. The first ratings may be means, which do not reach its ends.
+
 log = logging.getLogger("wikisem")
 
 
@@ -30,6 +33,7 @@ class Study:
     left_out: Record
     other: Floats | None = None
     again: Floats | None = None
+    again_model: str | None = None
 
     @property
     def pairs(self) -> Pairs:
@@ -71,7 +75,11 @@ def prepare(
         "screened_out": len(unscreened) - len(trials),
     }
     means = (_means_of(other, pairs, "--other-ratings"), _means_of(again, pairs, "--reratings"))
-    study = Study(read_scores(uris, pairs), trials, unscreened, raters, left_out, *means)
+    if again is not None:
+        _check_scale(again.rating, unscreened.rating)
+    study = Study(
+        read_scores(uris, pairs), trials, unscreened, raters, left_out, *means, again.model if again else None
+    )
     _warn_of_unscored_pairs(study)
     return study
 
@@ -82,6 +90,16 @@ def _check_variety(trials: Trials, subject: str) -> None:
         raise UserError(f"{subject} cover {count(means)} pairs, and a correlation needs {FEWEST_PAIRS}.")
     if np.isnan(deviation(means)):
         raise UserError(f"{subject} are the same for every pair, so nothing can correlate with them.")
+
+
+def _check_scale(again: Floats, first: Floats) -> None:
+    again, lowest, highest = again[~np.isnan(again)], first.min(), first.max()
+    beyond = np.maximum(lowest - again, again - highest) / (highest - lowest)
+    if (beyond > _BEYOND_THE_SCALE).any() or 2 * (beyond > 0).sum() > len(again):
+        raise UserError(
+            f"--reratings run from {again.min():g} to {again.max():g}, and --ratings from {lowest:g} to "
+            f"{highest:g}. Put them on the same scale, or give a code with --dont-know."
+        )
 
 
 def _means_of(ratings: Ratings | None, pairs: Pairs, option: str) -> Floats | None:
@@ -97,10 +115,15 @@ def _means_of(ratings: Ratings | None, pairs: Pairs, option: str) -> Floats | No
 
 def _warn_of_unscored_pairs(study: Study) -> None:
     unscored = np.isnan(study.scores.values) & np.isfinite(study.ratings)
-    if unscored.any():
-        pairs = ["–".join(study.pairs.names(pair)) for pair in np.flatnonzero(unscored.any(axis=0))]
-        models = [study.scores.labels[model] for model in np.flatnonzero(unscored.any(axis=1))]
+    counts = unscored.sum(axis=1)
+    worst = np.unique(counts[counts > 0])[::-1]
+    for number in worst[:_MOST_WARNINGS]:
+        models = np.flatnonzero(counts == number)
+        pairs = ["–".join(study.pairs.names(pair)) for pair in np.flatnonzero(unscored[models[0]])]
         log.warning(
             "%s of %s rated pairs have no score (%s), and are left out of r for %s.",
-            *(f"{len(pairs):,}", f"{count(study.ratings):,}", some_of(pairs, 3), some_of(models, 3)),
+            *(f"{number:,}", f"{count(study.ratings):,}", some_of(pairs, 3)),
+            some_of([study.scores.labels[model] for model in models], 3),
         )
+    if rest := np.isin(counts, worst[_MOST_WARNINGS:]).sum():
+        log.warning("%s more models lack fewer scores. See their `unscored`.", rest)

@@ -5,7 +5,8 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
-from engine.evaluation.evaluation import Evaluation
+from engine.errors import some_of
+from engine.evaluation.evaluation import LEAST_SHARE_SCORED, Evaluation
 from engine.evaluation.statistics import Record
 
 _MOST_ROWS_SHOWN = 100
@@ -48,6 +49,11 @@ def span(low: float, high: float) -> str | None:
     return f"{low:.3f} to {high:.3f}" if is_known(low) else None
 
 
+def within_condition(row: Record) -> str:
+    """A model's label, for where its condition is shown already."""
+    return str(row["model"]).removeprefix(f"{row.get('condition')}: ")
+
+
 def _table(rows: list[Record]) -> list[Record]:
     """The rows without NaN, and without the columns that are empty."""
     used = [name for name in rows[0] if any(is_known(row[name]) for row in rows)] if rows else []
@@ -80,6 +86,11 @@ def _models(evaluation: Evaluation) -> Section:
     notes = []
     if len(evaluation.leading) < len(evaluation.models):
         notes.append(f"Showing {len(evaluation.leading)} of {len(evaluation.models):,} models.")
+    if evaluation.partial:
+        notes.append(
+            f"Ranked last, for scoring under {LEAST_SHARE_SCORED:.0%} of the pairs that the fullest model "
+            f"does: {some_of(evaluation.partial, 3)}."
+        )
     if (best := evaluation.best) and is_known(best["cross_validated"]):
         notes.append(
             f"The best is {best['model']}, with r = {best['r']:.3f}. "
@@ -105,7 +116,7 @@ def _conditions(evaluation: Evaluation) -> Section:
             "best r": row["r"],
             "published best": evaluation.model(row["model"]).get("published"),
             "cross-validated": row["cross_validated"],
-            "best cell": row["model"],
+            "best cell": within_condition(evaluation.model(row["model"])),
         }
         for row in evaluation.conditions
     ]
@@ -134,6 +145,9 @@ def _comparisons(evaluation: Evaluation) -> Section:
         "Differences in r, on the pairs that both models score. Williams' T2 takes the pairs to be "
         "independent; the bootstrap over texts does not. No p is corrected for the number of comparisons."
     )
+    if len(rows) > 1 and len({row["model"] for row in rows}) == 1:
+        note = f"Each difference is by how much {rows[0]['model']} is ahead."
+        return Section("Between models", _table([row | {"model": None} for row in rows]), [note], detail)
     return Section("Between models", _table(rows), detail=detail)
 
 
@@ -238,4 +252,11 @@ def _misjudged(evaluation: Evaluation) -> Section:
         "How other models do on the same pairs, with a paired t test of the gaps' sizes. The pairs were "
         "picked for the baseline's errors, so any other model tends to shrink them somewhat."
     )
-    return Section("Misjudged pairs", _table(rows), [f"{note}{test}."], detail)
+    again = [
+        f"Rated again, {row['still']:,} of {row['pairs']:,} are still a {row['kind']}, and their mean gap "
+        f"goes from {row['first_gap']:.2f} to {row['gap']:.2f}."
+        for row in found.again
+    ]
+    if found.rated_again and not again:
+        again = ["None of them was rated again."]
+    return Section("Misjudged pairs", _table(rows), [f"{note}{test}.", *again], detail)

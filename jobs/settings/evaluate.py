@@ -1,4 +1,6 @@
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
+
+from pydantic import Field, field_validator
 
 from engine.evaluation.options import EvaluationOptions
 from engine.store.inputs.options import RatingsFormat
@@ -32,3 +34,16 @@ class Evaluate(EvaluationOptions, RatingsFormat, ReadsTexts):
     """Another set of ratings of the same texts, to compare with the first."""
     reratings: Annotated[Data, IsPath()] = None
     """New ratings of misjudged pairs, on the first ratings' scale, for the t test of their gaps."""
+    reproduced: list[dict[str, Any]] = Field(default=[])
+    """In a job file: rows of `condition`, `model`, `ours` and `published`, for a table in the report."""
+
+    @field_validator("reproduced")
+    @classmethod
+    def _has_its_columns(cls, rows: list[dict[str, Any]]) -> list[dict[str, Any]]:
+        for row in rows:
+            figures = (row.get(key, "") for key in ("ours", "published"))
+            if not {"condition", "model"} <= row.keys() or not all(
+                isinstance(r, int | float | None) for r in figures
+            ):
+                raise ValueError("rows with a condition, a model, and numbers for ours and published")
+        return rows

@@ -17,10 +17,8 @@ def run(settings: Evaluate, runners: Runners) -> Evaluation:
     ratings = read_ratings(settings.ratings, settings)
     # The options that name columns are for the first file, but a code is a study's own.
     form = RatingsFormat(dont_know=settings.dont_know)
-    other, again = (
-        None if source is None else read_ratings(source, form)
-        for source in (settings.other_ratings, settings.reratings)
-    )
+    other = None if settings.other_ratings is None else read_ratings(settings.other_ratings, form)
+    again = None if settings.reratings is None else read_ratings(settings.reratings, form, again=True)
     study = prepare(uris, ratings, settings, other, again)
     return write_files(evaluate(study, settings), study, settings)
 

@@ -14,7 +14,7 @@ from engine.store import files
 from engine.store.inputs.texts import Texts, read_texts
 from engine.store.manifest import fingerprint
 from engine.store.output import FINGERPRINT, Output
-from engine.store.scores import produce_table
+from engine.store.tables import produce_table
 from jobs.settings.evaluate import Evaluate
 
 log = logging.getLogger("wikisem")
@@ -68,9 +68,12 @@ def _pictures(
         exports += [Export(f"{folder}/{name}.{form}", figure(chart, form)) for name, chart in drawn.items()]
     if "report" in uris:
         made = settings.model_dump(
-            mode="json", exclude={"report", "figures", "figure_format", "misjudged", "out", "overwrite"}
+            mode="json",
+            exclude={"report", "figures", "figure_format", "misjudged", "out", "overwrite", "reproduced"},
         )
-        exports.append(Export(uris["report"], report(evaluation, study, drawn, texts, made)))
+        exports.append(
+            Export(uris["report"], report(evaluation, study, drawn, texts, made, settings.reproduced))
+        )
     return exports
 
 

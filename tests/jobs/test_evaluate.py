@@ -11,6 +11,7 @@ from scipy import stats
 
 from engine.errors import UserError
 from engine.evaluation import scores as score_tables
+from engine.evaluation.summary import sections
 from jobs.cli import main
 from jobs.commands import execute
 from tests.engine.evaluation.studies import World
@@ -68,16 +69,16 @@ def test_r_is_with_mean_ratings_whatever_their_order(world, models, evaluate):
 
 
 def test_pairs_without_a_score_are_counted_and_said(world, models, evaluate, tmp_path, caplog):
-    models["good"][:20] = np.nan
+    models["good"][:10] = np.nan
     evaluation = evaluate(
         scores=world.save_scores(tmp_path / "gaps.parquet", models | {"flat": np.full(120, 0.1)})
     )
-    assert [(row["pairs"], row["unscored"]) for row in evaluation.models] == [(120, 0), (100, 20), (120, 0)]
-    assert "20 of 120 rated pairs have no score (t0–t1" in caplog.text
+    assert [(row["pairs"], row["unscored"]) for row in evaluation.models] == [(120, 0), (110, 10), (120, 0)]
+    assert "10 of 120 rated pairs have no score (t0–t1" in caplog.text
     assert "no r for flat" in caplog.text and math.isnan(evaluation.model("flat")["r"])
     (comparison,) = evaluation.comparisons
-    r = np.corrcoef([world.truth[20:], models["good"][20:], models["weak"][20:]])
-    assert (comparison["pairs"], comparison["difference"]) == (100, approx(r[0, 1] - r[0, 2]))
+    r = np.corrcoef([world.truth[10:], models["good"][10:], models["weak"][10:]])
+    assert (comparison["pairs"], comparison["difference"]) == (110, approx(r[0, 1] - r[0, 2]))
     assert comparison["bootstrap_low"] < comparison["difference"] < comparison["bootstrap_high"]
     assert comparison["t"] > 0 and comparison["p"] < min(0.01, comparison["bootstrap_p"])
 
@@ -200,7 +201,7 @@ def test_misjudged_pairs_go_out_and_come_back_rated(world, models, evaluate, tmp
     with pytest.raises(UserError, match="holds your work"):
         evaluate(misjudged=sheet)
 
-    test = evaluate(baseline="weak", reratings=sheet).misjudged.comparisons[0]
+    test = evaluate(reratings=sheet).misjudged.comparisons[0]
     misses = [place for row, place in zip(rows, places, strict=True) if row["kind"] == "miss"]
     people = (again - world.truth.mean()) / world.truth.std(ddof=1)
     before, after = (np.abs(people - z(models[label]))[misses] for label in ("weak", "good"))
@@ -256,6 +257,10 @@ def test_a_table_of_other_settings_needs_overwrite(evaluate, tmp_path):
         ({"by": "group"}, "--group-column"),
         ({"score_threshold": 0.5}, "needs --threshold"),
         ({"reratings": [("x", "y", 1)]}, "rates no pair"),
+        ({"reratings": [("t0", "t1", 20), ("t0", "t2", 100)]}, "from 20 to 100.*same scale"),
+        ({"reratings": [{"doc_a": "t0", "doc_b": "t1", "rating": 0, "model": "gone"}]}, "pairs of 'gone'"),
+        ({"threshold": 9}, "--threshold 9 is no rating"),
+        ({"reproduced": [{"model": "lsa"}]}, "rows with a condition"),
         ({"report": "same", "out": "same"}, "a path of their own"),
     ],
 )
@@ -285,3 +290,43 @@ def test_the_command_line(world, models, tmp_path, capsys):
     lines = capsys.readouterr().out.splitlines()
     assert lines[2].split()[:3] == ["good", f"{best['r']:.3f}", f"{best['low']:.3f}"]
     assert "Dropped 0 of 5 raters." in lines
+
+
+def test_a_model_that_scores_few_pairs_does_not_compete(world, models, evaluate, tmp_path, caplog):
+    models["good"][:2] = np.nan
+    full = evaluate(scores=world.save_scores(tmp_path / "full.parquet", models))
+    picky = {"picky": np.where(np.arange(120) < 30, world.truth, np.nan)}
+    caplog.clear()
+    evaluation = evaluate(scores=world.save_scores(tmp_path / "picky.parquet", picky | models))
+    assert (evaluation.leading, evaluation.partial) == (["good", "weak", "picky"], ["picky"])
+    assert evaluation.best == approx(full.best)
+    assert [(line.split()[0], line.split()[-1]) for line in caplog.messages] == [
+        ("90", "picky."),
+        ("2", "good."),
+    ]
+
+
+def test_one_model_and_a_sheet_that_is_partly_filled(world, models, evaluate, tmp_path, caplog):
+    scores = world.save_scores(tmp_path / "one.parquet", {"weak": models["weak"]})
+    first, second, *_ = (pair for pair in evaluate(scores=scores).misjudged.pairs if pair["kind"] == "miss")
+    evaluation = evaluate(
+        scores=scores,
+        reratings=[(p["doc_a"], p["doc_b"], r) for p, r in ((first, first["rating"]), (second, None))],
+    )
+    gap = approx(first["gap"])
+    assert evaluation.misjudged.again == [
+        {"kind": "miss", "pairs": 1, "still": 1, "first_gap": gap, "gap": gap}
+    ]
+    assert "1 of 1 are still a miss" in sections(evaluation)["misjudged"].notes[1]
+    assert "don't know" not in caplog.text
+
+
+def test_a_sweeps_report_groups_its_bars_and_shows_published_figures(world, evaluate, tmp_path):
+    page, row = tmp_path / "r.html", {"condition": "news", "model": "lsa", "ours": 0.625, "published": 0.6}
+    evaluation = evaluate(scores=world.save_sweep(tmp_path / "s.parquet"), report=page, reproduced=[row])
+    text = page.read_text("utf-8")
+    assert "<td>0.625</td><td>0.60</td><td>+0.025</td>" in text
+    charts = json.loads(text.split('id="data">')[1].split("</script>")[0])["charts"]
+    lines = [row["heading"] or row["label"].split()[0] for row in charts["agreement"]["data"]["values"]]
+    assert lines == sorted(lines) and len(lines) == len(evaluation.leading) + 2
+    assert "model" not in sections(evaluation)["comparisons"].rows[0]
