@@ -5,6 +5,7 @@ import math
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from itertools import compress
 
 import numpy as np
 from numpy.typing import NDArray
@@ -193,7 +194,7 @@ def _ratings(
         strays = some_of([f"{value:g}" for value in np.unique(ratings[far])])
         log.warning(
             "%s has the rating %s (row %s), where the others run from %g to %g. %s",
-            *(table.name, strays, some_of([table.rows[place] for place in np.flatnonzero(far)])),
+            *(table.name, strays, some_of(list(compress(table.rows, far)))),
             *(np.nanmin(ratings[~far]), np.nanmax(ratings[~far]), advice),
         )
     return ratings
