@@ -87,8 +87,8 @@ def mllib(corpus):
 
 def mllib_rows(bench):
     ours = _build(bench, LEADS).seconds
-    peer = bench.call(mllib, LEADS, patience=20 * ours + _SPARK_START_SECONDS)
+    peer = bench.call(mllib, LEADS, patience=12 * ours + _SPARK_START_SECONDS)
     seconds, note = (
-        (peer.value, "") if peer.output else (20 * ours, "MLlib was stopped unfinished, so this is a floor")
+        (peer.value, "") if peer.output else (12 * ours, "MLlib was stopped unfinished, so this is a floor")
     )
     yield Row("The leads to a space", "Spark MLlib", seconds, ours, 10, note=note)
