@@ -18,7 +18,8 @@ from engine.store.inputs.sources import open_source
 from engine.store.inputs.table import Column
 from engine.store.manifest import Manifest
 from engine.store.output import Result
-from engine.store.scores import score_tables, table_manifest
+from engine.store.scores import score_tables
+from engine.store.tables import table_manifest
 
 MOST_SCORES = 50_000_000
 SCORE = Column(("score", "similarity", "cosine", "sim", "prediction", "value", "rating"))

@@ -7,7 +7,8 @@ import numpy as np
 import pyarrow as pa
 
 from engine.store.output import Output
-from engine.store.scores import SCORES, produce_table
+from engine.store.scores import SCORES
+from engine.store.tables import produce_table
 
 
 @dataclass
