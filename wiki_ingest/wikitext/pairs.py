@@ -4,8 +4,6 @@ import re
 from functools import cache
 from itertools import accumulate
 
-import numpy as np
-
 SELF_CLOSING = ("/>", "/ >")
 MAX_NESTING = 30  # within what mwparserfromhell's tokenizer follows
 
@@ -25,6 +23,7 @@ TABLE = re.compile(
 
 _PARAGRAPH_END = re.compile(r"\n[ \t]*+\n|\n==")
 _FIELD_LINES = re.compile(r"[^\n]*+(?:\n(?:[ \t]*+[|!}*]|[\w \t]{1,40}+=)[^\n]*+)*+")
+_NOT_BRACES = bytes(set(range(256)) - set(b"{}"))
 
 
 @cache
@@ -77,8 +76,7 @@ def fields_end(text: str, start: int, stop: int) -> int:
 def is_too_nested(text: str) -> bool:
     """Whether more than MAX_NESTING templates are ever open at once."""
     # Pairs with no brace inside add one level at most, and nearly every template is one.
-    codes = np.frombuffer(text.encode(errors="replace"), np.uint8)
-    braces = codes[(codes == ord("{")) | (codes == ord("}"))].tobytes()
+    braces = text.encode(errors="replace").translate(None, _NOT_BRACES)
     if braces.replace(b"{{}}", b"").count(b"{") < 2 * MAX_NESTING - 2:
         return False
     steps = (1 if token.lastindex == 1 else -1 for token in TEMPLATE.finditer(text))
