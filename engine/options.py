@@ -7,7 +7,12 @@ from pydantic import BaseModel, ConfigDict, ValidationInfo, field_validator
 
 class Options(BaseModel):
     model_config = ConfigDict(
-        extra="forbid", frozen=True, use_attribute_docstrings=True, defer_build=True, allow_inf_nan=False
+        extra="forbid",
+        frozen=True,
+        use_attribute_docstrings=True,
+        defer_build=True,
+        allow_inf_nan=False,
+        coerce_numbers_to_str=True,
     )
 
     @field_validator("*", mode="before")

@@ -317,8 +317,8 @@ def keywords(
     """
 
 def build(
-    corpora: str | os.PathLike[str] | collections.abc.Sequence[str | os.PathLike[str]],
-    *more: str | os.PathLike[str] | collections.abc.Sequence[str | os.PathLike[str]],
+    corpora: Any,
+    *more: Any,
     include: Any = None,
     memory: float | None = None,
     keywords: Any = None,
@@ -370,7 +370,7 @@ def build(
     """Build a semantic space from corpora.
 
     Args:
-        corpora: One or more corpora, which are joined.
+        corpora: One or more corpora, which are joined. From Python, a table of texts will do.
         include: Add these texts to the corpus, whole.
         memory: Refuse a build that needs more gigabytes than this. Default: what this machine has.
         keywords: The keywords to repeat in the included texts, in place of automatic ones.

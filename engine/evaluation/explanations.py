@@ -25,7 +25,7 @@ def with_related_words(evaluation: Evaluation, scores: Scores, texts: Mapping[st
     """The evaluation, with the most related word pairs beside each misjudged pair."""
     misjudged = evaluation.misjudged
     space, pairs = scores.model(misjudged.model).space, misjudged.pairs[:_MOST_PAIRS_EXPLAINED]
-    if not (space and texts and pairs and files.is_folder(space)):
+    if not (space and texts and pairs):
         return evaluation
     from engine.models.explain import related_words
 

@@ -28,7 +28,7 @@ _TERM_ORDER = [("df", "descending"), ("term", "ascending")]
 
 
 @dataclass(frozen=True)
-class ShardRows:
+class ShardBatch:
     """The documents of an index shard, each cut short."""
 
     uri: str
@@ -36,7 +36,7 @@ class ShardRows:
     cut: Cut
 
 
-Rows = ShardRows | tuple[str, ...]
+Batch = ShardBatch | tuple[str, ...]
 """Documents for the matrix: a shard's, or some texts, whole."""
 
 
@@ -77,7 +77,7 @@ class WeightedBlock:
 
 
 def build_term_matrix(
-    rows: Sequence[Rows], analysis: Analysis, pruning: Pruning, runner: Runner, staging: Staging
+    rows: Sequence[Batch], analysis: Analysis, pruning: Pruning, runner: Runner, staging: Staging
 ) -> TermMatrix:
     counted = staging.run(runner, partial(_count, analysis), rows, "Counting terms")
     documents = sum(summary["block"]["height"] for summary in counted)
@@ -99,8 +99,8 @@ def build_term_matrix(
     return TermMatrix(tuple(Block(**block) for block in blocks), terms)
 
 
-def _count(analysis: Analysis, rows: Rows, path: str) -> Summary:
-    if isinstance(rows, ShardRows):
+def _count(analysis: Analysis, rows: Batch, path: str) -> Summary:
+    if isinstance(rows, ShardBatch):
         shard = Shard(rows.uri)
         field, cut, (ids, titles, _) = shard.text, rows.cut, shard.labels()
         titles = pc.if_else(pc.equal(titles, ""), ids, titles)

@@ -8,7 +8,7 @@ import pyarrow as pa
 
 from engine.errors import UserError
 from engine.matrix.counts import Cut
-from engine.matrix.term_matrix import Pruning, Rows, ShardRows, TermMatrix, build_term_matrix
+from engine.matrix.term_matrix import Batch, Pruning, ShardBatch, TermMatrix, build_term_matrix
 from engine.matrix.weighting import global_weights
 from engine.models import model_named
 from engine.models.model import Workshop
@@ -39,12 +39,12 @@ class Background:
     def identity(self) -> str:
         return fingerprint([index.corpus.identity for index in self.indexes], self.included)
 
-    def rows(self, recipe: Recipe) -> list[Rows]:
-        rows: list[Rows] = []
+    def rows(self, recipe: Recipe) -> list[Batch]:
+        rows: list[Batch] = []
         for index in self.indexes:
             usual = SUBCORPUS_TERMS if index.corpus.is_subcorpus and not recipe.words else None
             terms = None if recipe.terms == "all" else recipe.terms or usual
-            rows += [ShardRows(uri, index.analysis, Cut(terms, recipe.words)) for uri in index.shards]
+            rows += [ShardBatch(uri, index.analysis, Cut(terms, recipe.words)) for uri in index.shards]
         return rows + [self.included[span] for span in slices(len(self.included), _TEXTS_PER_BLOCK)]
 
 

@@ -11,6 +11,7 @@ from engine.search.index import Index, Segment
 from engine.search.query import Fuzzy, Spelling
 from engine.search.shard import Shard
 from engine.search.word_sets import word_postings
+from engine.text.boundaries import code_point_at
 from engine.text.strings import buffers_of
 from engine.work import Array, Runner
 
@@ -70,11 +71,7 @@ def _distances(data: Array, offsets: Array, wanted: Array, most: int) -> Array:
             continue
         nearest = 0
         while place < stop and nearest <= most:
-            first = np.int64(data[place])
-            width = 1 if first < 0x80 else 2 if first < 0xE0 else 3 if first < 0xF0 else 4
-            letter = first if width == 1 else first & (0xFF >> (width + 1))
-            for following in range(1, width):
-                letter = (letter << 6) | (data[place + following] & 0x3F)
+            letter, width = code_point_at(data, place)
             place, word[length] = place + width, letter
             length += 1
             nearest = table[length, 0] = length

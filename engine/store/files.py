@@ -14,12 +14,16 @@ from engine.errors import UserError
 from engine.store.stores import ArrowStore, Store, checksum_of, copy_between
 from engine.store.stores import File as File
 
+TEXTS_FROM_PYTHON = 'From Python, a list is one of paths: give texts as {"text": texts}.'
+_LONGEST_NAME = 255
 _SCHEMES = {"s3": "s3", "s3a": "s3", "gs": "gs", "hdfs": "hdfs"}
 
 
 def locate(path: str | os.PathLike[str]) -> str:
     """The form of a user's path that means the same on every worker."""
     text = os.fspath(path)
+    if any(len(name.encode(errors="replace")) > _LONGEST_NAME for name in text.split("/")):
+        raise UserError(f"{text[:40]!r}… is too long for a path. {TEXTS_FROM_PYTHON}")
     scheme, separator, rest = text.partition("://")
     if not separator:
         return os.path.abspath(os.path.expanduser(text)).replace(os.sep, "/")

@@ -64,16 +64,23 @@ def classes_for(data: Array) -> Array:
 
 
 @kernel
-def _character_at(data: Array, place: int, classes: Array) -> tuple[int, int]:
-    """A character's class and its number of bytes."""
+def code_point_at(data: Array, place: int) -> tuple[np.int64, int]:
+    """A character of UTF-8, and its number of bytes."""
     first = np.int64(data[np.uint64(place)])
     if first < 0x80:
-        return classes[np.uint64(first)], 1
+        return first, 1
     size = 2 if first < 0xE0 else 3 if first < 0xF0 else 4
     code = first & (0xFF >> (size + 1))
     for following in range(1, size):
         code = (code << 6) | (data[np.uint64(place + following)] & 0x3F)
-    return (classes[code] if code < len(classes) else BREAK), size
+    return code, size
+
+
+@kernel
+def _character_at(data: Array, place: int, classes: Array) -> tuple[int, int]:
+    """A character's class and its number of bytes."""
+    code, size = code_point_at(data, place)
+    return (classes[np.uint64(code)] if code < len(classes) else BREAK), size
 
 
 @kernel

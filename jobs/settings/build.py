@@ -3,7 +3,7 @@ from typing import Annotated
 from pydantic import Field, PositiveFloat
 
 from engine.models.recipe import Recipe
-from jobs.settings.common import Data, InLanguage, IsPath, Path, ReadsTexts, Scheduled, Several, Writes
+from jobs.settings.common import Data, InLanguage, IsPath, ReadsTexts, Scheduled, Several, Writes
 
 
 class Build(InLanguage, Recipe, Scheduled, ReadsTexts, Writes):
@@ -14,8 +14,8 @@ class Build(InLanguage, Recipe, Scheduled, ReadsTexts, Writes):
 
     positional = ("corpora",)
 
-    corpora: Annotated[Several[Path], IsPath(), Field(min_length=1)]
-    """One or more corpora, which are joined."""
+    corpora: Annotated[Several[Data], IsPath(), Field(min_length=1)]
+    """One or more corpora, which are joined. From Python, a table of texts will do."""
     include: Annotated[Data, IsPath()] = None
     """Add these texts to the corpus, whole."""
     memory: PositiveFloat | None = None

@@ -20,7 +20,7 @@ class Compare(Blending, InLanguage, Scheduled, Comparing, RatingsFormat):
 
     background: Annotated[Path, IsPath()]
     """A large corpus in the texts' language, such as Wikipedia; or a space built with --model blend."""
-    explain: list[Annotated[str, Field(coerce_numbers_to_str=True)]] = Field(default=[], max_length=2)
+    explain: list[str] = Field(default=[], max_length=2)
     """Say why the texts with these two ids score as they do."""
     ratings: Annotated[Data, IsPath()] = None
     """Fit the blend's weights to these ratings, and report r on held-out texts."""

@@ -19,9 +19,9 @@ def index_of(corpus: Corpus, language: Language, runners: Runners) -> Index:
     return Index.of(corpus, Analysis.for_search(language, corpus.language), runners.text, runners.cache)
 
 
-def open_corpus(path: str, runners: Runners, prefer: tuple[str, ...] = ("corpus",)) -> Corpus:
-    """A file of texts that is not Parquet serves as a corpus too, by way of the cache."""
-    if is_table_of_texts(path) and files.is_file(files.locate(path)):
+def open_corpus(path: object, runners: Runners, prefer: tuple[str, ...] = ("corpus",)) -> Corpus:
+    """Texts in memory, or in a file that is not Parquet, serve as a corpus too, by way of the cache."""
+    if not isinstance(path, str) or (is_table_of_texts(path) and files.is_file(files.locate(path))):
         from jobs.settings.ingest import Ingest
         from jobs.steps import ingest
 

@@ -245,3 +245,11 @@ def test_parquet_has_the_ids_and_texts_that_any_other_file_would(tmp_path, as_in
         "100",
         "105",
     ]
+
+
+def test_a_table_in_memory_can_be_built_from_and_a_list_of_texts_is_told_how(tmp_path):
+    texts = [words(80, seed) for seed in (1, 2, 1)]
+    assert jobs.build(pd.DataFrame({"text": texts}), out=tmp_path / "space").manifest.counts["documents"] == 3
+    for command in (jobs.build, jobs.ingest):
+        with pytest.raises(UserError, match="give texts as"):
+            command(texts, out=tmp_path / "no")

@@ -26,9 +26,6 @@ from wiki_ingest.sources import Source, check_complete, identify, is_companion
 if TYPE_CHECKING:
     from engine.store.inputs.texts import Texts
 
-_LONGEST_NAME = 255
-_TEXTS_FROM_PYTHON = 'From Python, a list is one of paths: give texts as {"text": texts}.'
-
 
 @dataclass(frozen=True)
 class Found:
@@ -71,8 +68,6 @@ class Inputs:
         for source in settings.sources:
             if not isinstance(source, str) or source == "-":
                 inputs.texts.append(_read_texts(source, settings))
-            elif any(len(name.encode(errors="replace")) > _LONGEST_NAME for name in source.split("/")):
-                raise UserError(f"{source[:40]!r}… is too long for a path. {_TEXTS_FROM_PYTHON}")
             elif paths := files.matching(files.locate(source)):
                 inputs._add_paths(paths, paths == [files.locate(source)], settings)
             elif is_dump_name(source):
@@ -84,7 +79,7 @@ class Inputs:
             else:
                 raise UserError(
                     f"{source} does not exist, and is not the name of a wiki, such as simplewiki."
-                    + f" {_TEXTS_FROM_PYTHON}" * (" " in source)
+                    + f" {files.TEXTS_FROM_PYTHON}" * (" " in source)
                 )
         inputs.stored = list(dict.fromkeys(inputs.stored))
         return inputs

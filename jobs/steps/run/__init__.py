@@ -76,7 +76,7 @@ def run(settings: Run, _: Runners) -> Outcome | plan.Plan:
         raise GateError(f"The new version failed: {'; '.join(version.failures)}. {stays}.")
     if outcome.current.results != version.results:  # Withdrawn, so its figures are not the current ones.
         return replace(outcome, steps=flow.steps)
-    rows = published.side_by_side(file.conditions, cells, flow.evaluation.models) if flow.evaluation else []
+    rows = published.side_by_side(file.conditions, cells, flow.evaluation) if flow.evaluation else []
     return replace(outcome, evaluation=flow.evaluation, published=rows, steps=flow.steps)
 
 

@@ -112,7 +112,9 @@ def _of_scores(old: str, new: str) -> dict[str, Any]:
 
 
 def _best_r(evaluation: str) -> float | None:
-    return pc.max(_table(evaluation).to_arrow()["r"]).as_py()
+    result = _table(evaluation)
+    models = result.to_arrow()
+    return models["r"][pc.index(models["model"], result.manifest.details["best"]).as_py()].as_py()
 
 
 def _table(uri: str) -> Result:

@@ -55,7 +55,7 @@ class Flow:
 
     @property
     def best_r(self) -> float | None:
-        r = self.evaluation.model(_best_first(self.evaluation)[0])["r"] if self.evaluation else None
+        r = self.evaluation.model(self.evaluation.leading[0])["r"] if self.evaluation else None
         return None if r is None or math.isnan(r) else float(r)
 
     def check(self) -> None:
@@ -119,9 +119,9 @@ class Flow:
                 ranked = step_of("evaluate").run(
                     wire("evaluate", section | no_files, self.known, self.out), self.runners
                 )
-            if rows := published.side_by_side(self.file.conditions, self.cells, ranked.models):
+            if rows := published.side_by_side(self.file.conditions, self.cells, ranked):
                 self._beside_published = {"reproduced": rows}
-            for settings in sweep.builds_to_keep(_best_first(ranked)):
+            for settings in sweep.builds_to_keep(ranked.leading):
                 self.further.append(step_of("build").run(settings, self.runners).uri)
                 self.results.setdefault("space", self.further[-1])
 
@@ -154,7 +154,3 @@ def _same_corpus(uri: str, others: Sequence[str]) -> str | None:
             if Corpus.open(other).identity == Corpus.open(uri).identity and not problems_of(other):
                 return other
     return None
-
-
-def _best_first(evaluation: "Evaluation") -> list[str]:
-    return list(evaluation.leading)

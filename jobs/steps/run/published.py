@@ -1,12 +1,16 @@
 """Our figures beside published ones."""
 
+import math
 from collections.abc import Sequence
 from statistics import fmean
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from engine.errors import UserError
 from jobs.settings.run import Condition
 from jobs.steps.run.cells import Cell
+
+if TYPE_CHECKING:
+    from engine.evaluation.evaluation import Evaluation
 
 
 def _cells_for(figure: str, condition: Condition, cells: Sequence[Cell]) -> list[Cell]:
@@ -33,9 +37,10 @@ def of_single_cells(conditions: Sequence[Condition], cells: Sequence[Cell]) -> d
 
 
 def side_by_side(
-    conditions: Sequence[Condition], cells: Sequence[Cell], models: Sequence[dict[str, Any]]
+    conditions: Sequence[Condition], cells: Sequence[Cell], evaluation: "Evaluation"
 ) -> list[dict[str, Any]]:
-    r_of = {model["model"]: model["r"] for model in models if model["r"] is not None}
+    r_of = {model["model"]: model["r"] for model in evaluation.models if not math.isnan(model["r"])}
+    r_of = {label: r for label, r in r_of.items() if label not in evaluation.partial}
     rows = []
     for condition in conditions:
         for figure, published in condition.published.items():
