@@ -168,7 +168,7 @@ def test_terms_counts_after_analysis_and_words_before(tmp_path):
     corpus = write_documents(tmp_path / "corpus", ["the cat of the dog, 12 birds, a fish"] * 2)
 
     def kept(**cut):
-        space = jobs.build(corpus, model="tfidf", out=tmp_path / "{fingerprint}", **cut)
+        space = jobs.build(corpus, model="tfidf", global_weight="none", out=tmp_path / "{fingerprint}", **cut)
         return read(f"{space.uri}/terms.parquet")["word"].to_pylist()
 
     assert (kept(terms=3), kept(words=3)) == (["birds", "cat", "dog"], ["cat"])

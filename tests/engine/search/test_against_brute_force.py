@@ -163,6 +163,8 @@ def test_random_queries(tmp_path, small_partitions, seed, shard_rows, files):
     ids = [str(number) for number in chance.sample(range(1000), 140)]
     columns = {name: [" ".join(words) for words in fields[name]] for name in ("text", "title")}
     index = index_of(tmp_path, {"id": ids, "categories": fields["category"], **columns}, files)
+    # Between two categories stands a gap, as if of a stop word.
+    fields["category"] = [" the ".join(names).split() for names in fields["category"]]
     naive = Naive(fields, chance)
     queries, expected = zip(
         *(chance.choice([naive.signed, naive.boolean])(2) for _ in range(80)), strict=True
