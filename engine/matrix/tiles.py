@@ -3,7 +3,7 @@
 A tile's row is four cache lines and fills the vector registers, and threads take a tile each.
 """
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 
 import numpy as np
 
@@ -29,18 +29,6 @@ def aligned(tiles: Array) -> Array:
     copy = zero_tiles(tiles.shape[1], len(tiles) * LANES)
     copy[:] = tiles
     return copy
-
-
-def tiles_from(rows: int, columns: int, band: Callable[[slice], Array]) -> Array:
-    """Tiles filled with `band(rows)`, from the top down."""
-    tiles = zero_tiles(rows, columns)
-    for span in slices(rows, _BAND_ROWS):
-        put_band(tiles, span, band(span))
-    return tiles
-
-
-def to_tiles(matrix: Array) -> Array:
-    return tiles_from(len(matrix), matrix.shape[1], matrix.__getitem__)
 
 
 def band_of(tiles: Array, span: slice = slice(None)) -> Array:

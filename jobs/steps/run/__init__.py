@@ -12,7 +12,7 @@ from engine.store.space import find_space
 from engine.store.staging import Staging
 from jobs.runners import Runners
 from jobs.settings.run import Run
-from jobs.steps.run import plan, published
+from jobs.steps.run import plan
 from jobs.steps.run.cells import cells_of
 from jobs.steps.run.changes import changes_between
 from jobs.steps.run.flow import Flow
@@ -76,8 +76,7 @@ def run(settings: Run, _: Runners) -> Outcome | plan.Plan:
         raise GateError(f"The new version failed: {'; '.join(version.failures)}. {stays}.")
     if outcome.current.results != version.results:  # Withdrawn, so its figures are not the current ones.
         return replace(outcome, steps=flow.steps)
-    rows = published.side_by_side(file.conditions, cells, flow.evaluation) if flow.evaluation else []
-    return replace(outcome, evaluation=flow.evaluation, published=rows, steps=flow.steps)
+    return replace(outcome, evaluation=flow.evaluation, published=flow.beside_published, steps=flow.steps)
 
 
 def _make_version(file: JobFile, flow: Flow, folder: JobFolder) -> Version:

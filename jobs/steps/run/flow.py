@@ -43,7 +43,8 @@ class Flow:
     evaluation: "Evaluation | None" = None
     spare: list[str] = field(default_factory=list)
     """Results that no version uses, but that the next run would have to make again."""
-    _beside_published: dict[str, Any] = field(default_factory=dict)
+    beside_published: list[dict[str, Any]] = field(default_factory=list)
+    """Our figures beside those that the conditions give."""
 
     @property
     def known(self) -> dict[str, Any]:
@@ -94,8 +95,11 @@ class Flow:
             for step, section in self.cells[0].sections.items():
                 self.results[MAKES[step]] = self._step(step, section).uri
         if job.evaluate is not None:
-            figures = {"published": published.of_single_cells(self.file.conditions, self.cells)}
-            self.evaluation = self._step("evaluate", figures | self._beside_published | job.evaluate)
+            figures = {
+                "published": published.of_single_cells(self.file.conditions, self.cells),
+                "reproduced": self.beside_published,
+            }
+            self.evaluation = self._step("evaluate", figures | job.evaluate)
             self.results["evaluation"] = self.evaluation.files["table"]
 
     def _sweep(self) -> None:
@@ -119,8 +123,7 @@ class Flow:
                 ranked = step_of("evaluate").run(
                     wire("evaluate", section | no_files, self.known, self.out), self.runners
                 )
-            if rows := published.side_by_side(self.file.conditions, self.cells, ranked):
-                self._beside_published = {"reproduced": rows}
+            self.beside_published = published.side_by_side(self.file.conditions, self.cells, ranked)
             for settings in sweep.builds_to_keep(ranked.leading):
                 self.further.append(step_of("build").run(settings, self.runners).uri)
                 self.results.setdefault("space", self.further[-1])
@@ -149,8 +152,9 @@ def _same_corpus(uri: str, others: Sequence[str]) -> str | None:
     """The first of the others that holds just what a corpus does, and is whole."""
     if uri in others:
         return None
+    identity = Corpus.open(uri).identity
     for other in others:
         with suppress(UserError):
-            if Corpus.open(other).identity == Corpus.open(uri).identity and not problems_of(other):
+            if Corpus.open(other).identity == identity and not problems_of(other):
                 return other
     return None

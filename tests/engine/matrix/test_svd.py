@@ -11,7 +11,7 @@ from engine.matrix.nmf import factorise, start_from
 from engine.matrix.products import gram_product, product
 from engine.matrix.sparse import Sparse
 from engine.matrix.svd import truncated_svd
-from engine.matrix.tiles import band_of, to_tiles
+from engine.matrix.tiles import band_of, put_band, zero_tiles
 from engine.threads import using_threads
 from engine.work import InlineRunner
 
@@ -19,6 +19,11 @@ from engine.work import InlineRunner
 def blocks_of(dense, cuts=()):
     pieces = (csr_array(dense[start:stop]) for start, stop in pairwise([0, *sorted(cuts), len(dense)]))
     return [Sparse.of(piece.indptr, piece.indices, piece.data, dense.shape[1]) for piece in pieces]
+
+
+def to_tiles(matrix):
+    put_band(tiles := zero_tiles(*matrix.shape), slice(None), matrix)
+    return tiles
 
 
 def sparse_matrix(rows, columns, rank=None, seed=0):
