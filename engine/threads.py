@@ -43,7 +43,6 @@ def slices(length: int, size: int) -> list[slice]:
 
 def one_blas_thread() -> AbstractContextManager[object]:
     """For loops whose own threads each call BLAS, and would otherwise fight with its threads."""
-    import scipy.linalg  # noqa: F401  Kernels call this copy, and only one that is loaded can be limited.
     from threadpoolctl import threadpool_limits
 
     return threadpool_limits(1, "blas")

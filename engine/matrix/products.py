@@ -16,7 +16,7 @@ from engine.store.arrays import frozen
 from engine.threads import in_threads
 from engine.work import Array
 
-_CELLS_AHEAD = 16
+_CELLS_AHEAD = 32
 _FLOATS_PER_CACHE_LINE = 16
 
 

@@ -6,6 +6,7 @@ the blocks computes Aᵀ (A Q). Memory is about two float32 matrices of terms ×
 
 import logging
 from collections.abc import Callable, Sequence
+from contextlib import nullcontext
 from dataclasses import dataclass, field, replace
 from functools import partial
 
@@ -13,15 +14,16 @@ import numpy as np
 
 from engine.matrix.products import Rows, gram_product, product
 from engine.matrix.sparse import Sparse
-from engine.matrix.tiles import LANES, bands_of, gram, put_band, times, zero_tiles
+from engine.matrix.tiles import LANES, gram, multiply_in_place, subtract_in_place, times, zero_tiles
 from engine.store import files
 from engine.store.arrays import read_arrays, write_arrays
-from engine.threads import slices
+from engine.threads import in_threads, one_blas_thread
 from engine.work import Array, SummingRunner
 
 EXACT_SIDE = 1500
 """A matrix with a side this short is decomposed exactly."""
 MAX_PASSES = 50
+_WORTH_BLAS_THREADS = 700
 
 log = logging.getLogger("wikisem")
 
@@ -104,7 +106,8 @@ def _term_gram(blocks: Sequence[Rows], _: Array) -> Array:
 
 def _eigenpairs(symmetric: Array, least_share: float) -> tuple[Array, Array]:
     """Largest first, without those that are no more than rounding error."""
-    values, vectors = np.linalg.eigh(symmetric)
+    with one_blas_thread() if len(symmetric) < _WORTH_BLAS_THREADS else nullcontext():
+        values, vectors = np.linalg.eigh(symmetric)
     kept = np.flatnonzero(values > max(values.max(initial=0) * least_share, 0))[::-1]
     return values[kept], vectors[:, kept]
 
@@ -117,8 +120,14 @@ def _exact(inner_products: Array, k: int) -> Decomposition:
 def _start(terms: int, width: int, seed: int) -> Array:
     """Depends on nothing but the seed and the terms' order."""
     tiles = zero_tiles(terms, width)
-    np.random.default_rng(seed).random(dtype=np.float32, out=tiles)
-    tiles -= 0.5
+
+    def fill(number: int) -> None:
+        # One draw makes two floats, so these are the numbers that a single stream would give.
+        stream = np.random.PCG64(seed).advance(number * terms * LANES // 2)
+        np.random.Generator(stream).random(dtype=np.float32, out=tiles[number])
+        tiles[number] -= 0.5
+
+    list(in_threads(fill, range(len(tiles))))
     return tiles
 
 
@@ -131,11 +140,6 @@ def _orthonormaliser(tiles: Array) -> tuple[Array, Array]:
         precision = np.float64
     values = np.sqrt(squares)
     return values, (rotation / values).astype(precision)
-
-
-def _transform(tiles: Array, matrix: Array) -> None:
-    for span, band in bands_of(tiles):
-        put_band(tiles, span, band @ matrix)
 
 
 @dataclass(frozen=True)
@@ -167,8 +171,7 @@ def _iterate(
         passes, shift, previous = state.passes + 1, state.shift, state.squares
         moved = np.require(one_pass(state.basis), requirements="W")
         if shift:
-            for span in slices(moved.shape[1], 256):
-                moved[:, span] -= np.float32(shift) * state.basis[:, span]
+            subtract_in_place(moved, shift, state.basis)
         del state
         values, to_orthonormal = _orthonormaliser(moved)
         # The start is not orthonormal, so the first pass's values estimate nothing.
@@ -181,7 +184,7 @@ def _iterate(
             return Decomposition(times(moved, to_orthonormal[:, :k]), np.sqrt(squares[:k]), passes, error)
         if passes > 1 and len(values) == len(to_orthonormal) and values[-1] > shift:
             shift = (shift + values[-1]) / 2
-        _transform(moved, to_orthonormal)
+        multiply_in_place(moved, to_orthonormal)
         state = _State(moved, passes, shift, squares)
         if checkpoint:
             state.save(checkpoint)

@@ -3,16 +3,16 @@
 A tile's row is four cache lines and fills the vector registers, and threads take a tile each.
 """
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 import numpy as np
 
-from engine.threads import slices
-from engine.work import Array
+from engine.threads import in_threads, one_blas_thread, slices
+from engine.work import Array, Value
 
 LANES = 64
 _CACHE_LINE = 64
-_BAND_ROWS = 4096
+_BAND_ROWS = 2048
 
 
 def zero_tiles(rows: int, columns: int) -> Array:
@@ -37,11 +37,6 @@ def band_of(tiles: Array, span: slice = slice(None)) -> Array:
     return band.reshape(len(band), len(tiles) * LANES)
 
 
-def bands_of(tiles: Array) -> Iterator[tuple[slice, Array]]:
-    for span in slices(tiles.shape[1], _BAND_ROWS):
-        yield span, band_of(tiles, span)
-
-
 def put_band(tiles: Array, span: slice, band: Array) -> None:
     for number, tile in enumerate(tiles):
         piece = band[:, number * LANES : (number + 1) * LANES]
@@ -49,18 +44,35 @@ def put_band(tiles: Array, span: slice, band: Array) -> None:
         tile[span, piece.shape[1] :] = 0
 
 
+def _for_bands(work: Callable[[slice], Value], tiles: Array) -> Iterator[Value]:
+    """A thread takes a band through copying and BLAS, so that neither waits for the other."""
+    with one_blas_thread():
+        yield from in_threads(work, slices(tiles.shape[1], _BAND_ROWS))
+
+
 def gram(tiles: Array, precision: type = np.float32) -> Array:
     """Tᵀ T. Bands are multiplied at the given precision, and added in double."""
-    total = np.zeros((len(tiles) * LANES,) * 2)
-    for _, band in bands_of(tiles):
-        band = band.astype(precision, copy=False)
-        total += band.T @ band
-    return total
+
+    def of_band(span: slice) -> Array:
+        band = band_of(tiles, span).astype(precision, copy=False)
+        return band.T @ band
+
+    return sum(_for_bands(of_band, tiles), np.zeros((len(tiles) * LANES,) * 2))
 
 
 def times(tiles: Array, matrix: Array) -> Array:
     """T M as an ordinary matrix."""
     product = np.empty((tiles.shape[1], matrix.shape[1]), np.float32)
-    for span, band in bands_of(tiles):
-        product[span] = band[:, : len(matrix)] @ matrix
+    list(_for_bands(lambda span: np.matmul(band_of(tiles, span), matrix, out=product[span]), tiles))
     return product
+
+
+def multiply_in_place(tiles: Array, matrix: Array) -> None:
+    list(_for_bands(lambda span: put_band(tiles, span, band_of(tiles, span) @ matrix), tiles))
+
+
+def subtract_in_place(tiles: Array, scale: float, others: Array) -> None:
+    def of_band(span: slice) -> None:
+        tiles[:, span] -= np.float32(scale) * others[:, span]
+
+    list(in_threads(of_band, slices(tiles.shape[1], 256)))

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 import pyarrow as pa
@@ -10,7 +11,10 @@ from engine.kernels import kernel
 from engine.matrix.counts import FIXED_POINT
 from engine.matrix.sparse import Sparse
 from engine.store.arrays import frozen
+from engine.threads import in_threads, slices
 from engine.work import Array
+
+_ROWS_AT_ONCE = 8192
 
 LOCAL_WEIGHTS: dict[str, Callable[[Array], Array]] = {
     "binary": np.ones_like,
@@ -43,21 +47,22 @@ class Weighting:
     normalise: bool = False
 
     def apply(self, counts: Sparse) -> Sparse:
-        values = LOCAL_WEIGHTS[self.local](counts.values)
-        _scale(counts, values, frozen(self.of_term), self.normalise)
+        possible = np.arange(1, counts.values.max(initial=0) + 1, dtype=np.float32)
+        of_count, values = LOCAL_WEIGHTS[self.local](possible), np.empty_like(counts.values)
+        weigh = partial(_weigh, counts, of_count, frozen(self.of_term), self.normalise, values)
+        list(in_threads(lambda rows: weigh(rows.start, rows.stop), slices(counts.height, _ROWS_AT_ONCE)))
         return counts.with_values(values)
 
 
 @kernel
-def _scale(counts: Sparse, values: Array, of_term: Array, normalise: bool) -> None:
-    for row in range(len(counts.offsets) - 1):
-        cells, squares = (
-            range(np.uint64(counts.offsets[row]), np.uint64(counts.offsets[row + 1])),
-            np.float32(0),
-        )
+def _weigh(
+    counts: Sparse, of_count: Array, of_term: Array, normalise: bool, values: Array, start: int, stop: int
+) -> None:
+    for row in range(start, stop):
+        cells, squares = range(np.uint64(counts.offsets[row]), np.uint64(counts.offsets[row + 1])), np.float32(0)
         for cell in cells:
-            values[cell] *= of_term[counts.columns[cell]]
-            squares += values[cell] * values[cell]
+            values[cell] = value = of_count[np.uint32(counts.values[cell] - 1)] * of_term[counts.columns[cell]]
+            squares += value * value
         if normalise and squares:
             scale = np.float32(1) / np.sqrt(squares)
             for cell in cells:

@@ -85,6 +85,8 @@ def alignment(features: Features, pairs: Pairs) -> Array:
         np.empty(len(order), np.float32),
     )
     work = partial(_match, features.keyness, features.vectors, starts, order, matched, shares)
+    import scipy.linalg  # noqa: F401  Kernels call this copy of BLAS, which must be loaded to be limited.
+
     with one_blas_thread():
         list(in_threads(lambda span: work(span.start, span.stop), slices(features.keyness.height, 32)))
     return (shares[: len(pairs)] + shares[len(pairs) :]) / 2
