@@ -1,10 +1,12 @@
 """How many threads the current task may use, and loops that use them."""
 
+import sys
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import AbstractContextManager, contextmanager
 from contextvars import ContextVar
-from typing import TypeVar
+from functools import lru_cache
+from typing import Any, TypeVar
 
 Item = TypeVar("Item")
 Value = TypeVar("Value")
@@ -36,13 +38,25 @@ def in_threads(work: Callable[[Item], Value], items: Iterable[Item]) -> Iterator
             yield from pool.map(work, items)
 
 
-def slices(length: int, size: int) -> list[slice]:
-    """Consecutive slices of at most `size` items that cover `length` items."""
-    return [slice(start, min(start + size, length)) for start in range(0, length, size)]
+def slices(stop: int, size: int, start: int = 0) -> list[slice]:
+    """Consecutive slices of at most `size` items, from `start` up to `stop`."""
+    return [slice(first, min(first + size, stop)) for first in range(start, stop, size)]
 
 
-def one_blas_thread() -> AbstractContextManager[object]:
-    """For loops whose own threads each call BLAS, and would otherwise fight with its threads."""
-    from threadpoolctl import threadpool_limits
+def shares(length: int, least: int, most: int) -> list[slice]:
+    """Slices that give each thread an equal share, within bounds. No items make one empty slice."""
+    return slices(length, min(max(-(-length // thread_budget()), least), most)) or [slice(0, 0)]
 
-    return threadpool_limits(1, "blas")
+
+def library_threads(count: int) -> AbstractContextManager[object]:
+    """Limit BLAS and OpenMP. Their threads spin while they wait, and would fight with a loop's own."""
+    limit: AbstractContextManager[object] = _libraries(len(sys.modules)).limit(limits=count)
+    return limit
+
+
+@lru_cache(maxsize=1)
+def _libraries(imported_modules: int) -> Any:
+    """Finding them takes milliseconds, and only an import can bring another."""
+    from threadpoolctl import ThreadpoolController
+
+    return ThreadpoolController()

@@ -2,7 +2,7 @@
 
 import os
 import tempfile
-from dataclasses import make_dataclass
+from dataclasses import make_dataclass, replace
 from typing import Any, Self
 
 import numpy as np
@@ -12,7 +12,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from engine.errors import UserError
 from engine.models.building import Background, count_background, fit_space
-from engine.models.embedding import Embedder, loaded, vector_model
+from engine.models.embedding import Embedder, vector_model
 from engine.models.recipe import Recipe
 from engine.models.scoring import stress_keywords
 from engine.models.space import Space
@@ -65,7 +65,8 @@ class SpaceVectorizer(_Parameters, ClassNamePrefixFeaturesOutMixin, TransformerM
             if self.space is None:
                 self.space_ = _built(_texts(X), Recipe.of(_Settings.parse(chosen).chosen(Recipe)))
             else:
-                self.space_ = loaded(open_space(find_space(os.fspath(self.space))))
+                saved = open_space(find_space(os.fspath(self.space)))
+                self.space_ = saved if saved.vectors is None else replace(saved, vectors=saved.all_vectors())
         self._n_features_out = Embedder(self.space_).dimensions
         return self
 

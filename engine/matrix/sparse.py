@@ -7,6 +7,7 @@ import numpy as np
 
 from engine.kernels import kernel
 from engine.store.arrays import frozen, offsets_of
+from engine.threads import in_threads, shares
 from engine.work import Array
 
 
@@ -26,6 +27,8 @@ class Sparse(NamedTuple):
 
     @classmethod
     def stacked(cls, parts: Sequence["Sparse"]) -> "Sparse":
+        if len(parts) == 1:
+            return parts[0]
         lengths, columns, values = (
             np.concatenate(arrays)
             for arrays in zip(*((p.lengths, p.columns, p.values) for p in parts), strict=True)
@@ -52,6 +55,12 @@ class Sparse(NamedTuple):
         cells = np.arange(offsets[-1]) + np.repeat(self.offsets[chosen] - offsets[:-1], lengths)
         return Sparse.of(offsets, self.columns[cells], self.values[cells], self.width)
 
+    def span(self, rows: slice) -> "Sparse":
+        """Consecutive rows, without a copy of their cells."""
+        offsets = self.offsets[rows.start : rows.stop + 1]
+        cells = slice(offsets[0], offsets[-1])
+        return Sparse.of(offsets - offsets[0], self.columns[cells], self.values[cells], self.width)
+
     def renumbered(self, new_columns: Array, width: int) -> "Sparse":
         """Column c becomes `new_columns[c]`, and goes if that is negative."""
         offsets, columns, values = _renumber(self, np.array(new_columns, np.int32))
@@ -67,11 +76,19 @@ class Sparse(NamedTuple):
         offsets, rows, values = _transpose(self)
         return Sparse.of(offsets, rows, values, self.height)
 
-    def row_sums(self, values: Array) -> Array:
-        return np.bincount(np.repeat(np.arange(self.height), self.lengths), values, self.height)
+    def squared_norms(self) -> Array:
+        """Of each row."""
+        norms: Array = _sum_squares(self)
+        return norms
 
     def times(self, dense: Array) -> Array:
-        product: Array = _multiply(self, frozen(np.ascontiguousarray(dense, np.float32)))
+        dense = frozen(np.ascontiguousarray(dense, np.float32))
+        product = np.zeros((self.height, dense.shape[1]), np.float32)
+        list(
+            in_threads(
+                lambda rows: _multiply(self.span(rows), dense, product[rows]), shares(self.height, 256, 4096)
+            )
+        )
         return product
 
     def to_scipy(self) -> Any:
@@ -115,12 +132,19 @@ def _transpose(matrix: Sparse) -> tuple[Array, Array, Array]:
 
 
 @kernel
-def _multiply(matrix: Sparse, dense: Array) -> Array:
-    product = np.zeros((len(matrix.offsets) - 1, dense.shape[1]), np.float32)
+def _sum_squares(matrix: Sparse) -> Array:
+    sums = np.zeros(len(matrix.offsets) - 1)
+    for row in range(len(sums)):
+        for value in matrix.values[matrix.offsets[row] : matrix.offsets[row + 1]]:
+            sums[row] += np.float64(value) * value
+    return sums
+
+
+@kernel
+def _multiply(matrix: Sparse, dense: Array, product: Array) -> None:
     for row in range(len(product)):
         total = product[row]
         for cell in range(matrix.offsets[row], matrix.offsets[row + 1]):
             value, vector = matrix.values[cell], dense[matrix.columns[cell]]
             for column in range(len(total)):
                 total[column] += value * vector[column]
-    return product

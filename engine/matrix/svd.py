@@ -17,7 +17,7 @@ from engine.matrix.sparse import Sparse
 from engine.matrix.tiles import LANES, gram, multiply_in_place, subtract_in_place, times, zero_tiles
 from engine.store import files
 from engine.store.arrays import read_arrays, write_arrays
-from engine.threads import in_threads, one_blas_thread
+from engine.threads import in_threads, library_threads
 from engine.work import Array, SummingRunner
 
 EXACT_SIDE = 1500
@@ -106,7 +106,7 @@ def _term_gram(blocks: Sequence[Rows], _: Array) -> Array:
 
 def _eigenpairs(symmetric: Array, least_share: float) -> tuple[Array, Array]:
     """Largest first, without those that are no more than rounding error."""
-    with one_blas_thread() if len(symmetric) < _WORTH_BLAS_THREADS else nullcontext():
+    with library_threads(1) if len(symmetric) < _WORTH_BLAS_THREADS else nullcontext():
         values, vectors = np.linalg.eigh(symmetric)
     kept = np.flatnonzero(values > max(values.max(initial=0) * least_share, 0))[::-1]
     return values[kept], vectors[:, kept]

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator
 
 import numpy as np
 
-from engine.threads import in_threads, one_blas_thread, slices
+from engine.threads import in_threads, library_threads, slices
 from engine.work import Array, Value
 
 LANES = 64
@@ -46,7 +46,7 @@ def put_band(tiles: Array, span: slice, band: Array) -> None:
 
 def _for_bands(work: Callable[[slice], Value], tiles: Array) -> Iterator[Value]:
     """A thread takes a band through copying and BLAS, so that neither waits for the other."""
-    with one_blas_thread():
+    with library_threads(1):
         yield from in_threads(work, slices(tiles.shape[1], _BAND_ROWS))
 
 
@@ -54,7 +54,7 @@ def gram(tiles: Array, precision: type = np.float32) -> Array:
     """Tᵀ T. Bands are multiplied at the given precision, and added in double."""
 
     def of_band(span: slice) -> Array:
-        band = band_of(tiles, span).astype(precision, copy=False)
+        band: Array = band_of(tiles, span).astype(precision, copy=False)
         return band.T @ band
 
     return sum(_for_bands(of_band, tiles), np.zeros((len(tiles) * LANES,) * 2))

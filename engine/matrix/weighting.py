@@ -59,9 +59,14 @@ def _weigh(
     counts: Sparse, of_count: Array, of_term: Array, normalise: bool, values: Array, start: int, stop: int
 ) -> None:
     for row in range(start, stop):
-        cells, squares = range(np.uint64(counts.offsets[row]), np.uint64(counts.offsets[row + 1])), np.float32(0)
+        cells, squares = (
+            range(np.uint64(counts.offsets[row]), np.uint64(counts.offsets[row + 1])),
+            np.float32(0),
+        )
         for cell in cells:
-            values[cell] = value = of_count[np.uint32(counts.values[cell] - 1)] * of_term[counts.columns[cell]]
+            values[cell] = value = (
+                of_count[np.uint32(counts.values[cell] - 1)] * of_term[counts.columns[cell]]
+            )
             squares += value * value
         if normalise and squares:
             scale = np.float32(1) / np.sqrt(squares)

@@ -13,7 +13,7 @@ from engine.models.pairs import Pairs, unit_rows
 from engine.models.space import Space
 from engine.store.arrays import offsets_of
 from engine.text.words import tokenise
-from engine.threads import in_threads, one_blas_thread, slices
+from engine.threads import in_threads, library_threads, slices
 from engine.work import Array
 
 MOST_FEATURES = 200
@@ -64,7 +64,7 @@ class Features:
         shares = keyness / np.maximum(np.bincount(owners, keyness)[owners], 1e-30)
 
         vectors = np.zeros((len(rows), space.vectors_of(rows[:0]).shape[1]), np.float32)
-        known = np.flatnonzero(rows >= 0)[np.argsort(rows[rows >= 0])]
+        known = np.flatnonzero(rows >= 0)
         vectors[known] = unit_rows(space.vectors_of(rows[known]))
         is_known = np.bincount(owners, (rows >= 0)[columns], len(texts)) > 0
         offsets = offsets_of(np.bincount(owners, minlength=len(texts)))
@@ -87,7 +87,7 @@ def alignment(features: Features, pairs: Pairs) -> Array:
     work = partial(_match, features.keyness, features.vectors, starts, order, matched, shares)
     import scipy.linalg  # noqa: F401  Kernels call this copy of BLAS, which must be loaded to be limited.
 
-    with one_blas_thread():
+    with library_threads(1):
         list(in_threads(lambda span: work(span.start, span.stop), slices(features.keyness.height, 32)))
     return (shares[: len(pairs)] + shares[len(pairs) :]) / 2
 

@@ -64,14 +64,14 @@ class Chosen:
         self.count()
         if self.listed is not None:
             return self.listed
-        return Pairs.crossed(self.rows, self.columns).listed() if self.split else Pairs.all(len(self.texts))
+        return Pairs.crossed(self.rows, self.columns) if self.split else Pairs.all(len(self.texts))
 
     def pieces_of(self, grid: Array) -> Iterator[tuple[Pairs, Array]]:
         """`pairs` and their scores, out of a grid of rows × columns."""
         for span in slices(len(grid), max(1, ROWS_AT_ONCE // grid.shape[1])):
-            crossed = Pairs.crossed(span, self.columns)
-            is_wanted = crossed.a < crossed.b
-            a, b = (np.broadcast_to(places, is_wanted.shape)[is_wanted] for places in (crossed.a, crossed.b))
+            rows, columns = (places.astype(np.int32) for places in np.ogrid[span, self.columns])
+            is_wanted = rows < columns
+            a, b = (np.broadcast_to(places, is_wanted.shape)[is_wanted] for places in (rows, columns))
             yield Pairs(a, b), grid[span][is_wanted]
 
     def tables(self, name: str, pieces: Iterable[tuple[Pairs, Array]]) -> Iterator[pa.Table]:

@@ -1,7 +1,7 @@
 """Texts as vectors, for the models that have them."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
@@ -12,10 +12,7 @@ from engine.models.model import VectorModel
 from engine.models.pairs import Pairs, are_empty, unit_rows
 from engine.models.scoring import prepare_texts
 from engine.models.space import Space
-from engine.store.vectors import StoredVectors
 from engine.work import Array
-
-_TEXTS_WORTH_LOADING = 2000
 
 
 def vector_model(name: str) -> VectorModel:
@@ -28,11 +25,6 @@ def vector_model(name: str) -> VectorModel:
     return model
 
 
-def loaded(space: Space) -> Space:
-    """With its vectors in memory."""
-    return replace(space, vectors=space.vectors.load()) if isinstance(space.vectors, StoredVectors) else space
-
-
 def scores_by_dot(space: Space) -> bool:
     """Whether a score is the dot product of two of an `Embedder`'s vectors."""
     model = model_named(space.recipe.model)
@@ -41,31 +33,21 @@ def scores_by_dot(space: Space) -> bool:
 
 @dataclass(frozen=True)
 class Embedder:
-    """Travels to a worker without the term vectors, and reads them there once."""
-
     space: Space
 
     def __post_init__(self) -> None:
         vector_model(self.space.recipe.model)
 
-    def __reduce__(self) -> tuple[type, tuple[Space]]:
-        return Embedder, (self.space,)
-
-    @cached_property
-    def _loaded(self) -> Space:
-        return loaded(self.space)
-
     @cached_property
     def dimensions(self) -> int:
-        return self([""]).shape[1]
+        return self([""]).shape[1] if self.space.vectors is None else self.space.vectors.shape[1]
 
     def __call__(self, texts: Sequence[str]) -> Array:
         """Texts × dimensions, of unit length where scores are cosines. A text with no known word is NaN."""
         return self.of_prepared(prepare_texts(self.space, texts))
 
     def of_prepared(self, texts: Sequence[str]) -> Array:
-        space = self._loaded if len(texts) >= _TEXTS_WORTH_LOADING else self.space
-        model = vector_model(space.recipe.model)
+        space, model = self.space, vector_model(self.space.recipe.model)
         vectors = np.asarray(model.embed(space, texts), np.float32)
         is_empty = are_empty(vectors)
         if model.measure(space) == "cosine":
@@ -77,5 +59,5 @@ class Embedder:
         """One text's score with each of some others, from their vectors."""
         if scores_by_dot(self.space):
             return np.clip(others @ vector, -1, 1)
-        pairs = Pairs.crossed(slice(0, 1), slice(1, 1 + len(others))).listed()
+        pairs = Pairs.crossed(slice(0, 1), slice(1, 1 + len(others)))
         return vector_model(self.space.recipe.model).compare(self.space, np.vstack([vector, others]), pairs)

@@ -13,8 +13,7 @@ from engine.matrix.best import ALL_BITS, Best, keep_best
 from engine.matrix.blocks import Block, write_block
 from engine.matrix.sparse import Sparse
 from engine.matrix.term_matrix import WeightedBlock
-from engine.models.model import LocalModel, Workshop, weighted_blocks
-from engine.models.pairs import Pairs, sparse_cosines
+from engine.models.model import SparseModel, Workshop, weighted_blocks
 from engine.models.space import Space
 from engine.store.arrays import frozen, offsets_of
 from engine.store.staging import Summary
@@ -24,8 +23,7 @@ from engine.work import Array
 _TEXTS_AT_ONCE = 32
 
 
-class Esa(LocalModel):
-    takes_crossed_pairs = True
+class Esa(SparseModel):
     uses = frozenset({"concepts", "length_boost"})
     defaults: ClassVar[dict[str, Any]] = {"local_weight": "alt-log", "global_weight": "idf"}
 
@@ -42,8 +40,8 @@ class Esa(LocalModel):
     def most_texts(self, space: Space) -> int:
         return max(2, 20_000_000 // min(space.recipe.concepts, space.documents))
 
-    def score_here(self, space: Space, texts: Sequence[str], pairs: Pairs) -> Array:
-        return sparse_cosines(concepts_of(space, texts), pairs)
+    def vectors(self, space: Space, texts: Sequence[str]) -> Sparse:
+        return concepts_of(space, texts)
 
 
 def _by_term(length_boost: float, block: WeightedBlock, path: str) -> Summary:

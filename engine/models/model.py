@@ -9,9 +9,10 @@ from typing import Any, ClassVar
 import numpy as np
 
 from engine.matrix.blocks import Block
+from engine.matrix.sparse import Sparse
 from engine.matrix.term_matrix import WeightedBlock
 from engine.matrix.weighting import Weighting
-from engine.models.pairs import Pairs, dense_cosines
+from engine.models.pairs import Pairs, cosines, dense_cosines, products_against, sparse_dot_products
 from engine.models.recipe import Recipe, Scoring
 from engine.models.space import Space
 from engine.store.staging import Staging
@@ -58,6 +59,10 @@ class Model(ABC):
         """A shared fit as the space of one of its recipes."""
         return replace(space, recipe=recipe)
 
+    def is_symmetric(self, recipe: Recipe) -> bool:
+        """Whether a pair scores the same either way round."""
+        return True
+
     @abstractmethod
     def score(self, space: Space, texts: Sequence[str], pairs: Pairs, runner: SummingRunner) -> Array:
         """Each pair's score, whatever the other texts are. NaN where a text has no known word."""
@@ -87,9 +92,6 @@ def _unpack(score: Callable[[Sequence[str], Pairs], Array], task: tuple[Sequence
 class LocalModel(Model):
     """A model that scores some texts within one task, with no pass over the corpus."""
 
-    takes_crossed_pairs: ClassVar[bool] = False
-    """Whether `score_here` turns `Pairs.crossed` into a grid of scores, which is quicker than a list."""
-
     def score(self, space: Space, texts: Sequence[str], pairs: Pairs, runner: SummingRunner) -> Array:
         return score_in_pieces(partial(self.score_here, space), texts, pairs, runner, self.most_texts(space))
 
@@ -101,13 +103,30 @@ class LocalModel(Model):
     def score_here(self, space: Space, texts: Sequence[str], pairs: Pairs) -> Array: ...
 
 
+class SparseModel(LocalModel):
+    """A model in which each text is a sparse vector. Unless it says otherwise, a score is their cosine."""
+
+    def most_texts(self, space: Space) -> int:
+        return 65_536
+
+    @abstractmethod
+    def vectors(self, space: Space, texts: Sequence[str]) -> Sparse: ...
+
+    def score_here(self, space: Space, texts: Sequence[str], pairs: Pairs) -> Array:
+        vectors = self.vectors(space, texts)
+        return cosines(sparse_dot_products(vectors, pairs), vectors.squared_norms(), pairs)
+
+    def against(self, space: Space, others: Sparse) -> Callable[[Sparse], Array]:
+        """Takes vectors, and gives the grid of their scores with some others."""
+        return products_against(others, as_cosines=True)
+
+
 class VectorModel(LocalModel):
     """A model in which each term, and so each text, is a dense vector."""
 
     def embed(self, space: Space, texts: Sequence[str]) -> Array:
         """Texts × dimensions. A text with no known word is all zeros."""
-        weights, used = space.weighted(texts).compacted()
-        return weights.times(space.vectors_of(used))
+        return space.summed(space.weighted(texts))
 
     def measure(self, space: Space) -> str:
         """What `compare` computes. For `cosine` and `dot`, many texts are compared by one matrix product."""

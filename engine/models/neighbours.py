@@ -8,7 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from engine.errors import UserError
-from engine.models.embedding import Embedder, loaded
+from engine.models.embedding import Embedder
 from engine.models.pairs import unit_rows
 from engine.models.space import Space
 from engine.store.parquet import open_parquet
@@ -25,9 +25,10 @@ def vector_of_text(space: Space, text: str) -> Array:
 
 def nearest_words(space: Space, text: str, top: int) -> pa.Table:
     """By the cosine of their vectors. The text's own terms are left out."""
-    vector, vectors = vector_of_text(space, text), loaded(space).vectors
-    if not isinstance(vectors, np.ndarray):
+    vector = vector_of_text(space, text)
+    if space.vectors is None:
         raise UserError(f"A space of {space.recipe.model} has no words of its own. Use one of lsa.")
+    vectors = space.all_vectors()
     scores = np.clip(unit_rows(vectors) @ unit_rows(vector[None])[0], -1, 1)
     scores[space.counts([text]).columns] = scores[~vectors.any(axis=1)] = np.nan
     return _best(pa.table({name: space.column(name) for name in ("word", "term")}), scores, top)

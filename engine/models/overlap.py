@@ -3,16 +3,14 @@
 from collections.abc import Sequence
 from typing import Any, ClassVar
 
-from engine.models.model import LocalModel
-from engine.models.pairs import Pairs, sparse_cosines
+from engine.matrix.sparse import Sparse
+from engine.models.model import SparseModel
 from engine.models.space import Space
-from engine.work import Array
 
 
-class Overlap(LocalModel):
+class Overlap(SparseModel):
     needs_corpus = False
-    takes_crossed_pairs = True
     defaults: ClassVar[dict[str, Any]] = {"stem": False}
 
-    def score_here(self, space: Space, texts: Sequence[str], pairs: Pairs) -> Array:
-        return sparse_cosines(space.counts(texts), pairs)
+    def vectors(self, space: Space, texts: Sequence[str]) -> Sparse:
+        return space.counts(texts)

@@ -1,6 +1,6 @@
 """The pairs of texts to score, and the products of their vectors."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -28,13 +28,8 @@ class Pairs:
 
     @classmethod
     def crossed(cls, rows: slice, columns: slice) -> "Pairs":
-        """Each of some texts with each of some others, as a column and a row that broadcast to a grid."""
-        a, b = np.ogrid[rows, columns]
-        return cls.of(a, b)
-
-    def listed(self) -> "Pairs":
-        """Crossed pairs, row by row."""
-        return Pairs(*(places.ravel() for places in np.broadcast_arrays(self.a, self.b)))
+        """Each of some texts with each of some others, row by row."""
+        return cls.of(*np.mgrid[rows, columns].reshape(2, -1))
 
     @classmethod
     def all(cls, texts: int) -> "Pairs":
@@ -94,12 +89,24 @@ def dot_products(vectors: Array, pairs: Pairs) -> Array:
 
 
 def sparse_dot_products(vectors: Sparse, pairs: Pairs) -> Array:
-    if pairs.a.ndim == 2:
-        return _sparse_grid(vectors.rows(pairs.a[:, 0]), vectors.rows(pairs.b[0]).transposed())
     spans = slices(len(pairs), 1 << 16)
     return np.concatenate(
         [[], *in_threads(lambda span: _sparse_dots(vectors, pairs.a[span], pairs.b[span]), spans)]
     )
+
+
+def products_against(others: Sparse, as_cosines: bool) -> Callable[[Sparse], Array]:
+    """Takes sparse vectors, and gives the grid of their dot products, or cosines, with some others."""
+
+    def scales(vectors: Sparse) -> Array:
+        return 1 / _lengths(vectors.squared_norms()) if as_cosines else np.ones(vectors.height)
+
+    by_term, of_others = others.transposed(), scales(others)
+    return lambda vectors: _sparse_grid(vectors, scales(vectors), by_term, of_others)
+
+
+def _lengths(squares: Array) -> Array:
+    return np.sqrt(np.where(squares > 0, squares, np.nan))
 
 
 def unit_rows(vectors: Array) -> Array:
@@ -120,7 +127,7 @@ def without_empty(scores: Array, is_empty: Array, pairs: Pairs) -> Array:
 
 
 def cosines(products: Array, squared_lengths: Array, pairs: Pairs) -> Array:
-    lengths = np.sqrt(np.where(squared_lengths > 0, squared_lengths, np.nan))
+    lengths = _lengths(squared_lengths)
     scores: Array = products / lengths[pairs.a]
     scores /= lengths[pairs.b]
     return np.clip(scores, -1, 1, out=scores)
@@ -128,12 +135,6 @@ def cosines(products: Array, squared_lengths: Array, pairs: Pairs) -> Array:
 
 def dense_cosines(vectors: Array, pairs: Pairs) -> Array:
     return without_empty(np.clip(dot_products(unit_rows(vectors), pairs), -1, 1), are_empty(vectors), pairs)
-
-
-def sparse_cosines(vectors: Sparse, pairs: Pairs) -> Array:
-    return cosines(
-        sparse_dot_products(vectors, pairs), vectors.row_sums(np.square(vectors.values, dtype=float)), pairs
-    )
 
 
 @kernel
@@ -167,12 +168,14 @@ def _sparse_dots(vectors: Sparse, a: Array, b: Array) -> Array:
 
 
 @kernel
-def _sparse_grid(rows: Sparse, by_term: Sparse) -> Array:
-    products = np.zeros((len(rows.offsets) - 1, by_term.width))
-    for row in range(len(products)):
-        totals = products[row]
+def _sparse_grid(rows: Sparse, row_scales: Array, by_term: Sparse, column_scales: Array) -> Array:
+    grid, totals = np.empty((len(row_scales), by_term.width), np.float32), np.zeros(by_term.width)
+    for row, scale in enumerate(row_scales):
         for cell in range(rows.offsets[row], rows.offsets[row + 1]):
             term, weight = rows.columns[cell], np.float64(rows.values[cell])
             for posting in range(np.uint64(by_term.offsets[term]), np.uint64(by_term.offsets[term + 1])):
                 totals[by_term.columns[posting]] += weight * by_term.values[posting]
-    return products
+        scores = grid[row]
+        for column in range(len(totals)):
+            scores[column], totals[column] = totals[column] * scale * column_scales[column], 0
+    return grid

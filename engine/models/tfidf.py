@@ -3,15 +3,13 @@
 from collections.abc import Sequence
 from typing import Any, ClassVar
 
-from engine.models.model import LocalModel
-from engine.models.pairs import Pairs, sparse_cosines
+from engine.matrix.sparse import Sparse
+from engine.models.model import SparseModel
 from engine.models.space import Space
-from engine.work import Array
 
 
-class Tfidf(LocalModel):
-    takes_crossed_pairs = True
+class Tfidf(SparseModel):
     defaults: ClassVar[dict[str, Any]] = {"local_weight": "alt-log", "global_weight": "idf"}
 
-    def score_here(self, space: Space, texts: Sequence[str], pairs: Pairs) -> Array:
-        return sparse_cosines(space.weighted(texts), pairs)
+    def vectors(self, space: Space, texts: Sequence[str]) -> Sparse:
+        return space.weighted(texts)

@@ -1,11 +1,13 @@
 """Tversky's ratio: the words in common, over those plus the words that only one text has."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import numpy as np
 
+from engine.matrix.sparse import Sparse
 from engine.models.overlap import Overlap
-from engine.models.pairs import Pairs, sparse_dot_products, without_empty
+from engine.models.pairs import Pairs, products_against, sparse_dot_products
+from engine.models.recipe import Recipe
 from engine.models.space import Space
 from engine.work import Array
 
@@ -13,9 +15,27 @@ from engine.work import Array
 class Tversky(Overlap):
     uses = frozenset({"tversky_alpha", "tversky_beta"})
 
-    def score_here(self, space: Space, texts: Sequence[str], pairs: Pairs) -> Array:
+    def is_symmetric(self, recipe: Recipe) -> bool:
+        return recipe.tversky_alpha == recipe.tversky_beta
+
+    def vectors(self, space: Space, texts: Sequence[str]) -> Sparse:
         counts = space.counts(texts)
-        common = sparse_dot_products(counts.with_values(np.ones_like(counts.values)), pairs)
-        only_a, only_b = counts.lengths[pairs.a] - common, counts.lengths[pairs.b] - common
-        total = common + space.recipe.tversky_alpha * only_a + space.recipe.tversky_beta * only_b
-        return without_empty(common / np.where(total > 0, total, 1), counts.lengths == 0, pairs)
+        return counts.with_values(np.ones_like(counts.values))
+
+    def score_here(self, space: Space, texts: Sequence[str], pairs: Pairs) -> Array:
+        sizes = _sizes(words := self.vectors(space, texts))
+        return _ratio(space.recipe, sparse_dot_products(words, pairs), sizes[pairs.a], sizes[pairs.b])
+
+    def against(self, space: Space, others: Sparse) -> Callable[[Sparse], Array]:
+        common = products_against(others, as_cosines=False)
+        return lambda words: _ratio(space.recipe, common(words), _sizes(words)[:, None], _sizes(others))
+
+
+def _sizes(words: Sparse) -> Array:
+    return np.where(words.lengths, words.lengths, np.nan).astype(np.float32)
+
+
+def _ratio(recipe: Recipe, common: Array, size_a: Array, size_b: Array) -> Array:
+    total = common + recipe.tversky_alpha * (size_a - common) + recipe.tversky_beta * (size_b - common)
+    ratio: Array = common / np.maximum(total, 1e-30)
+    return ratio

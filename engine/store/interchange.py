@@ -11,7 +11,6 @@ import pyarrow as pa
 from pyarrow import csv
 
 from engine.matrix.sparse import Sparse
-from engine.store.vectors import StoredVectors
 from engine.threads import slices
 from engine.work import Array
 
@@ -24,12 +23,12 @@ def _write_rows(columns: Sequence[Any], file: Any) -> None:
 
 
 def write_word2vec(
-    file: pa.NativeFile, words: Sequence[str], vectors: Array | StoredVectors, *, binary: bool
+    file: pa.NativeFile, words: Sequence[str], vectors: Array, *, binary: bool
 ) -> dict[str, int]:
     terms, dimensions = vectors.shape
     file.write(f"{terms} {dimensions}\n".encode())
     for span in slices(terms, _VECTORS_AT_ONCE):
-        some = vectors[np.arange(span.start, span.stop)]
+        some = vectors[span]
         if binary:
             values = [row.tobytes() for row in some.astype("<f4")]
         else:

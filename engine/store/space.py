@@ -1,17 +1,19 @@
 """A space on disk."""
 
+import json
 from dataclasses import asdict, replace
+from functools import lru_cache
 
 from engine.errors import UserError
 from engine.matrix.blocks import Block
 from engine.models.recipe import Recipe
 from engine.models.space import Space
 from engine.store import files
-from engine.store.manifest import follow_current
+from engine.store.manifest import Manifest, follow_current
 from engine.store.output import Draft, Result, finished_manifest
 from engine.store.parquet import read_parquet, write_parquet
 from engine.store.staging import Staging
-from engine.store.vectors import VECTORS_PER_GROUP, StoredVectors, vector_column
+from engine.store.vectors import SPACES_KEPT, VECTORS_PER_GROUP, StoredVectors, stored_vectors, vector_column
 from engine.text.analysis import Analysis
 
 TERMS = "terms.parquet"
@@ -57,14 +59,20 @@ def find_space(path: str) -> Result:
 
 
 def open_space(found: Result) -> Space:
-    uri, manifest = found.uri, found.manifest
+    """The last few spaces stay open, with what has been read of them."""
+    return _open(found.uri, json.dumps(vars(found.manifest)).encode())
+
+
+@lru_cache(maxsize=SPACES_KEPT)
+def _open(uri: str, record: bytes) -> Space:
+    manifest = Manifest.from_json(record, uri)
     counts, details = manifest.counts, manifest.details
     return Space(
         Recipe.model_validate(details["recipe"]),
         Analysis.from_record(details["analysis"]),
         read_parquet(f"{uri}/{TERMS}", TERM_COLUMNS).combine_chunks() if "terms" in counts else None,
         counts["documents"],
-        StoredVectors(f"{uri}/{TERMS}", (counts["terms"], counts["dimensions"]))
+        stored_vectors(f"{uri}/{TERMS}", (counts["terms"], counts["dimensions"]), manifest.checksums[TERMS])
         if "dimensions" in counts
         else None,
         read_parquet(f"{uri}/{DIMENSIONS}") if DIMENSIONS in manifest.files else None,

@@ -1,15 +1,19 @@
 """Vectors as a Parquet column, from which a few rows can be read without the rest."""
 
-from dataclasses import dataclass
+import threading
+from functools import lru_cache
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
 
+from engine.store.arrays import frozen
 from engine.store.parquet import open_parquet
 from engine.threads import in_threads, slices
 from engine.work import Array
 
 VECTORS_PER_GROUP = 512
+SPACES_KEPT = 2
 
 
 def vector_column(vectors: Array) -> pa.FixedSizeListArray:
@@ -23,28 +27,41 @@ def as_matrix(column: pa.ChunkedArray) -> Array:
     return matrix
 
 
-@dataclass(frozen=True)
 class StoredVectors:
-    uri: str
-    shape: tuple[int, int]
+    """A group of rows is read when it is first needed, and then kept. Rows never read take no memory."""
 
-    def __getitem__(self, rows: Array) -> Array:
-        """For ascending rows."""
-        found = np.empty((len(rows), self.shape[1]), np.float32)
+    def __init__(self, uri: str, shape: tuple[int, int], identity: str) -> None:
+        self.uri, self.shape, self._identity = uri, shape, identity
+        self._matrix = np.zeros(shape, np.float32)
+        self._is_read, self._reading = np.zeros(shape[0], bool), threading.Lock()
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return stored_vectors, (self.uri, self.shape, self._identity)
+
+    def holding(self, rows: Array) -> Array:
+        """The whole matrix, of which at least these rows have been read."""
+        with self._reading:
+            if len(missing := rows[~self._is_read[rows]]):
+                self._read(missing)
+        return frozen(self._matrix)
+
+    def _read(self, rows: Array) -> None:
         with open_parquet(self.uri) as file:
             footer = file.metadata
-        group_size = footer.row_group(0).num_rows
-        groups = np.unique(rows // group_size)
+        size = footer.row_group(0).num_rows
+        groups = np.flatnonzero(np.bincount(rows // size)).tolist()
 
         def read(span: slice) -> None:
             with open_parquet(self.uri, footer) as file:
-                for group in groups[span].tolist():
-                    wanted = slice(*np.searchsorted(rows, [group * group_size, (group + 1) * group_size]))
+                for group in groups[span]:
                     column = file.read_row_group(group, ["vector"], use_threads=False)["vector"]
-                    found[wanted] = as_matrix(column)[rows[wanted] - group * group_size]
+                    place = slice(group * size, (group + 1) * size)
+                    self._matrix[place], self._is_read[place] = as_matrix(column), True
 
         list(in_threads(read, slices(len(groups), 16)))
-        return found
 
-    def load(self) -> Array:
-        return self[np.arange(self.shape[0])]
+
+@lru_cache(maxsize=SPACES_KEPT)
+def stored_vectors(uri: str, shape: tuple[int, int], identity: str) -> StoredVectors:
+    """A worker's tasks, and a program's calls, share what has been read. `identity` tells files apart."""
+    return StoredVectors(uri, shape, identity)

@@ -2,7 +2,7 @@
 
 import logging
 import re
-from dataclasses import asdict, dataclass, replace
+from dataclasses import dataclass, replace
 from typing import Any, Literal
 
 import numpy as np
@@ -89,7 +89,7 @@ class Analysis:
         return replace(analysis, stop_words=tuple(analysis.stop_words), elisions=tuple(analysis.elisions))
 
     def record(self) -> dict[str, Any]:
-        return asdict(self)
+        return dict(vars(self))
 
     def stems_like(self, other: "Analysis") -> bool:
         return (self.stemmer, self.elisions) == (other.stemmer, other.elisions)

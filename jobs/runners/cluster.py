@@ -11,15 +11,13 @@ from functools import cache, partial
 from importlib.metadata import version
 from typing import Any, Self
 
-from threadpoolctl import threadpool_limits
-
 import engine
 from engine.errors import UserError
 from engine.store import files
 from engine.store.environment import number_from
 from engine.store.lock import held_folders
 from engine.store.stores import DRAFT
-from engine.threads import using_threads
+from engine.threads import library_threads, using_threads
 from engine.work import Part, Value
 
 SECONDS_TO_CONNECT = 15
@@ -108,7 +106,7 @@ def run_task(work: Sealed, part: bytes, threads: int = 1, *shared: Any) -> Any:
             )
     function, argument = pickle.loads(pickled), pickle.loads(part)
     try:
-        with using_threads(threads), threadpool_limits(threads):
+        with using_threads(threads), library_threads(threads):
             return function(argument, *shared)
     except (FileNotFoundError, UserError) as error:
         if isinstance(error, UserError) and not str(error).endswith("does not exist."):

@@ -4,10 +4,10 @@ import os
 import threading
 import time
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import AbstractContextManager, ExitStack, nullcontext
+from contextlib import ExitStack, nullcontext
 from typing import Any, Self
 
-from engine.threads import in_threads, using_threads
+from engine.threads import in_threads, library_threads, using_threads
 from engine.work import InlineRunner, Part, Value
 from jobs.startup import keep_pandas_out_of_arrow
 from jobs.terminal import progress
@@ -15,12 +15,6 @@ from jobs.terminal import progress
 
 def available_cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-
-
-def _blas_threads(count: int) -> AbstractContextManager[object]:
-    from threadpoolctl import threadpool_limits
-
-    return threadpool_limits(count)
 
 
 class LocalRunner(InlineRunner):
@@ -31,7 +25,7 @@ class LocalRunner(InlineRunner):
     def __enter__(self) -> Self:
         self._stack.enter_context(using_threads(self.workers))
         if self.workers < available_cores():
-            self._stack.enter_context(_blas_threads(self.workers))
+            self._stack.enter_context(library_threads(self.workers))
         return self
 
     def __exit__(self, *_: object) -> None:
@@ -42,8 +36,7 @@ class LocalRunner(InlineRunner):
     ) -> list[Value]:
         spread = self._in_processes if holds_gil and min(self.workers, len(parts)) > 1 else in_threads
         values = []
-        # Tasks that run side by side must not each start BLAS's threads, which spin while they wait.
-        with progress(label, len(parts)) as report, _blas_threads(1) if len(parts) > 1 else nullcontext():
+        with progress(label, len(parts)) as report, library_threads(1) if len(parts) > 1 else nullcontext():
             for value in spread(work, parts):
                 values.append(value)
                 report(len(values))

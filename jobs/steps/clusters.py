@@ -5,7 +5,6 @@ from typing import Any
 
 import numpy as np
 import pyarrow as pa
-from threadpoolctl import threadpool_limits
 
 from engine.errors import UserError
 from engine.models import building
@@ -19,7 +18,7 @@ from engine.store.output import Output, Result
 from engine.store.scores import with_nulls
 from engine.store.space import find_space, open_space
 from engine.store.tables import Unsaved, deliver_table
-from engine.threads import slices, thread_budget
+from engine.threads import library_threads, slices, thread_budget
 from engine.work import Array, Runner, in_waves
 from jobs.runners import Runners
 from jobs.settings.clusters import Clusters
@@ -106,7 +105,7 @@ def _k_means(vectors: Array, groups: int, seed: int) -> Array:
     # dask-ml's own k-means++ calls a private function of scikit-learn's that has since changed.
     start, _ = kmeans_plusplus(vectors, groups, random_state=seed % 2**32)
     model = KMeans(groups, init=start, max_iter=_MOST_ITERATIONS, tol=_TOLERANCE)
-    with dask.config.set(scheduler="threads", num_workers=thread_budget()), threadpool_limits(1):
+    with dask.config.set(scheduler="threads", num_workers=thread_budget()), library_threads(1):
         centres: Array = model.fit(chunks).cluster_centers_
     return centres[centres.any(axis=1)]  # dask-ml leaves the centre of an empty group at zero.
 

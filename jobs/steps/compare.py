@@ -1,13 +1,11 @@
 import logging
 import math
-from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from engine.errors import UserError, some_of
 from engine.models.reasons import Reasons, reasons_for
 from engine.models.recipe import Blending
-from engine.models.space import Space
 from engine.store import files
 from engine.store.inputs.texts import read_texts
 from engine.store.manifest import read_manifest
@@ -49,12 +47,12 @@ def run(settings: Compare, runners: Runners) -> Result | Unsaved | Comparison:
     if not isinstance(settings.texts, str) or settings.texts == "-":  # It may not be readable twice.
         settings = settings.model_copy(update={"texts": texts})
     stored = _background(settings, runners)
-    space, fit = _with(open_space(stored), settings.chosen(Blending)), None
+    space, fit = open_space(stored).scoring_with(settings.chosen(Blending)), None
     if settings.ratings is not None:
         from engine.evaluation.fitting import fit_blend, rated_parts
 
         fit = fit_blend(space.recipe, *rated_parts(space, texts, settings.ratings, settings))
-        space = _with(space, fit.weights)
+        space = space.scoring_with(fit.weights)
     if not (fit or settings.explain):
         return score_texts(space, settings, runners, stored)
     explained = [texts.texts[texts.ids.index(name)] for name in settings.explain]
@@ -80,10 +78,6 @@ def _background(settings: Compare, runners: Runners) -> Result:
     if read_manifest(output.uri) is None:
         log.info("Preparing the background. This is done once, and kept in %s.", output.uri)
     return output.produce(make, wait=True)
-
-
-def _with(space: Space, settings: Mapping[str, object]) -> Space:
-    return replace(space, recipe=space.recipe.model_copy(update=settings))
 
 
 def show(comparison: Result | Unsaved | Comparison) -> None:

@@ -45,9 +45,8 @@ def run(settings: Export, runners: Runners) -> Result:
     if suffix == _MATRIX_MARKET:
         return _matrix(space, output, settings, runners)
     vector_model(space.recipe.model)
-    assert space.vectors is not None
     words = space.column("term" if settings.stems else "word").to_pylist()
-    write = partial(write_word2vec, words=words, vectors=space.vectors, binary=suffix == ".bin")
+    write = partial(write_word2vec, words=words, vectors=space.all_vectors(), binary=suffix == ".bin")
     return produce_file(output, write, {})
 
 

@@ -1,6 +1,6 @@
 import logging
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -181,4 +181,4 @@ def space_of(settings: Score) -> tuple[Space, Result | None]:
     if fixed := sorted(settings.chosen(Preprocessing)):
         raise UserError(f"A space carries its own analysis. Give --{fixed[0].replace('_', '-')} to `build`.")
     space = open_space(stored := find_space(settings.space))
-    return replace(space, recipe=space.recipe.model_copy(update=settings.chosen(Scoring))), stored
+    return space.scoring_with(settings.chosen(Scoring)), stored

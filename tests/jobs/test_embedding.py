@@ -127,7 +127,7 @@ def test_dask_gives_the_same(space, corpus, tmp_path, small_parts, monkeypatch):
         ]
         return vectors_of(vectors), [table.to_pandas() for table in tables]
 
-    monkeypatch.setattr("engine.models.grid._FEWEST_A_SIDE", 100)
+    monkeypatch.setattr("engine.models.grid._MOST_VECTORS_A_SIDE", 100)
     with LocalCluster(n_workers=2, threads_per_worker=1, host="127.0.0.1", dashboard_address=None) as cluster:
         there, here = results("there", dask=cluster.scheduler_address), results("here")
     np.testing.assert_allclose(there[0], here[0], atol=1e-6)

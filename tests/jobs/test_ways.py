@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 import wikisem
 from engine.matrix.nearest import Nearest
-from engine.models import MODELS, grid
+from engine.models import MODELS, grid, tile
 from engine.models.pairs import Pairs
 from engine.models.scoring import score_pairs
 from engine.store.space import find_space, open_space
@@ -39,16 +39,15 @@ def model(request, corpus):
     return space, scores.reshape(len(TEXTS), -1)
 
 
-@pytest.fixture(params=["one tile", "many tiles"])
+@pytest.fixture(params=["one patch", "many patches", "many tiles"])
 def tiling(request, monkeypatch):
+    if request.param != "one patch":
+        for name, value in {"_NARROWEST_BAND": 4, "_CELLS_IN_A_PATCH": 12}.items():
+            monkeypatch.setattr(tile, name, value)
+        monkeypatch.setattr("engine.models.space._TEXTS_IN_A_PIECE", (2, 7))
     if request.param == "many tiles":
-        small = {
-            "_FEWEST_A_SIDE": 9,
-            "_CACHED_SIDE": 4,
-            "_TEXTS_TO_EMBED_AT_ONCE": 10,
-            "_NUMBERS_IN_MEMORY": 0,
-        }
-        for name, value in (small | {"_FEWEST_IN_A_WAVE": 2, "_MOST_VECTORS_A_SIDE": 20}).items():
+        small = {"_TEXTS_TO_EMBED_AT_ONCE": 10, "_NUMBERS_IN_MEMORY": 0}
+        for name, value in (small | {"_FEWEST_IN_A_WAVE": 2, "_MOST_VECTORS_A_SIDE": 12}).items():
             monkeypatch.setattr(grid, name, value)
 
 

@@ -1,0 +1,124 @@
+"""One task's share of a grid of scores, worked out in patches that are read while they are in the cache."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from engine.matrix.nearest import Nearest
+from engine.models import model_named
+from engine.models.model import SparseModel
+from engine.models.pairs import Pairs
+from engine.models.space import Space
+from engine.threads import in_threads, library_threads, slices, thread_budget
+from engine.work import Array, SummingRunner, Value
+
+_NARROWEST_BAND, _WIDEST_BAND, _CELLS_IN_A_PATCH = 512, 2048, 1 << 19
+_ROWS_TO_TURN_AT_ONCE = 64
+
+Side = Array | Sequence[str]
+"""Some texts, or their vectors where a score is a dot product."""
+Patch = tuple[slice, slice, Array, bool]
+"""Rows and columns of a tile, their scores, and whether it stands for the patch across the diagonal too."""
+
+
+@dataclass(frozen=True)
+class Tile:
+    rows: slice
+    columns: slice
+    a: Side
+    b: Side
+    is_symmetric: bool
+    """Whether the whole grid is. A tile off the diagonal then stands for the one across it too."""
+    floors: tuple[Array, ...] = ()
+    """The least score worth keeping for each row and, if the tile is mirrored, for each column."""
+
+    @property
+    def is_diagonal(self) -> bool:
+        return self.rows == self.columns
+
+    @property
+    def is_mirrored(self) -> bool:
+        return self.is_symmetric and not self.is_diagonal
+
+
+def put_turned(target: Array, scores: Array) -> None:
+    """`target[:] = scores.T`, in steps that stay in the cache."""
+    for rows in slices(len(scores), _ROWS_TO_TURN_AT_ONCE):
+        target[:, rows] = scores[rows].T
+
+
+def scores_of(space: Space, runner: SummingRunner, tile: Tile) -> Array:
+    grid = np.empty((len(tile.a), len(tile.b)), np.float32)
+
+    def fill(patches: Iterator[Patch]) -> None:
+        for rows, columns, scores, is_mirrored in patches:
+            grid[rows, columns] = scores
+            if is_mirrored:
+                put_turned(grid[columns, rows], scores)
+
+    _over_patches(fill, space, runner, tile)
+    return grid
+
+
+def nearest_in(top: int, space: Space, runner: SummingRunner, tile: Tile) -> list[Array]:
+    """The keys of the rows' best and, for a mirrored tile, of the columns'."""
+
+    def keep(patches: Iterator[Patch]) -> list[Nearest]:
+        found = [Nearest(floors, top) for floors in tile.floors]
+        for rows, columns, scores, is_mirrored in patches:
+            itself = rows.start - columns.start if tile.is_diagonal else None
+            found[0].add_rows(scores, rows.start, tile.columns.start + columns.start, itself)
+            if is_mirrored or tile.is_mirrored:
+                found[-1].add_columns(scores, columns.start, tile.rows.start + rows.start)
+        return found
+
+    first, *others = _over_patches(keep, space, runner, tile)
+    for other in others:
+        for best, more in zip(first, other, strict=True):
+            best.merge(slice(None), more.keys)
+    return [best.keys for best in first]
+
+
+def _over_patches(
+    work: Callable[[Iterator[Patch]], Value], space: Space, runner: SummingRunner, tile: Tile
+) -> list[Value]:
+    """Each thread calls `work` once, and takes bands of columns for as long as there are any."""
+    against, is_halved = _scorer(space, runner, tile), tile.is_symmetric and tile.is_diagonal
+    width = min(max(len(tile.b) // 8, _NARROWEST_BAND), _WIDEST_BAND)
+    bands, height = slices(len(tile.b), width), _CELLS_IN_A_PATCH // width
+    waiting = reversed(bands)  # The tallest first, so that the threads finish together.
+
+    def patches() -> Iterator[Patch]:
+        for columns in waiting:
+            score = against(columns)
+            mirrored, plain = (columns.start, columns.stop) if is_halved else (0, len(tile.a))
+            yield from ((rows, columns, score(rows), False) for rows in slices(plain, height, mirrored))
+            yield from ((rows, columns, score(rows), True) for rows in slices(mirrored, height))
+
+    with library_threads(1):
+        return list(in_threads(lambda _: work(patches()), range(min(thread_budget(), len(bands)))))
+
+
+def _scorer(space: Space, runner: SummingRunner, tile: Tile) -> Callable[[slice], Callable[[slice], Array]]:
+    """Takes some columns, and then any rows, and gives their scores."""
+    if isinstance(tile.a, np.ndarray):
+        a, b = tile.a, np.asarray(tile.b)
+        return lambda columns: lambda rows: _clipped(a[rows] @ b[columns].T)
+    texts = [*tile.a] if tile.is_diagonal else [*tile.a, *tile.b]
+    model, of_b = model_named(space.recipe.model), slice(len(texts) - len(tile.b), len(texts))
+    if isinstance(model, SparseModel):
+        vectors = model.vectors(space, texts)
+
+        def against(columns: slice) -> Callable[[slice], Array]:
+            score = model.against(space, vectors.span(of_b).span(columns))
+            return lambda rows: score(vectors.span(rows))
+
+        return against
+    scores = model.score(space, texts, Pairs.crossed(slice(0, len(tile.a)), of_b), runner)
+    grid = scores.reshape(len(tile.a), len(tile.b))
+    return lambda columns: lambda rows: np.ascontiguousarray(grid[rows, columns], np.float32)
+
+
+def _clipped(products: Array) -> Array:
+    return np.clip(products, -1, 1, out=products)
