@@ -1,28 +1,21 @@
 """Reading one part of a source into Arrow batches, with a row for every page."""
 
 from collections.abc import Iterator
-from typing import BinaryIO
 
 import pyarrow as pa
 
 from wiki_ingest.articles import KNOWN, IsKnown, Judge
-from wiki_ingest.batches import PAGE_SCHEMA, Row, to_batch
+from wiki_ingest.batches import Row, to_batch
 from wiki_ingest.errors import DumpError
-from wiki_ingest.forms import mediawiki
-from wiki_ingest.forms.extracts import EXTRACTS
+from wiki_ingest.forms import form_named
 from wiki_ingest.forms.page import Page
 from wiki_ingest.parts import Part
 from wiki_ingest.rules import Rules
 from wiki_ingest.sources import OpenFile
 from wiki_ingest.streams.chunks import Damage
-from wiki_ingest.streams.records import split_records
-from wiki_ingest.streams.unpack import to_utf8, unpack
-
-__all__ = ["KNOWN", "PAGE_SCHEMA", "PageReader"]
 
 _BATCH_ROWS = 8192
 _BATCH_CHARACTERS = 8 << 20
-_FORMS_WITH_CATEGORIES = ("mediawiki", "cirrussearch")
 
 
 class PageReader:
@@ -36,7 +29,8 @@ class PageReader:
     def __init__(
         self, part: Part, rules: Rules, open_file: OpenFile, is_known: IsKnown | None = None
     ) -> None:
-        if rules.categories and part.source.form not in _FORMS_WITH_CATEGORIES:
+        self._form = form_named(part.source.form)
+        if rules.categories and not self._form.HAS_CATEGORIES:
             raise DumpError(
                 f"{part.source.uri} has no categories to filter by. Use --titles, or an XML dump."
             )
@@ -51,7 +45,7 @@ class PageReader:
         rows: list[Row] = []
         characters = 0
         with self._open_file(self._part.source.uri) as file:
-            for page in _read_pages(file, self._part):
+            for page in self._form.read_pages(file, self._part):
                 if isinstance(page, Damage):
                     self._report(page)
                     continue
@@ -88,18 +82,3 @@ class PageReader:
                 f"{message} Fetch the file again, or pass --allow-partial to keep the whole pages."
             )
         self.damage.append(message)
-
-
-def _read_pages(file: BinaryIO, part: Part) -> Iterator[Page | Damage]:
-    source = part.source
-    if source.form == "huggingface":
-        from wiki_ingest.forms import huggingface  # pyarrow.parquet is slow to import
-
-        return huggingface.read_pages(file, part.start, part.end)
-    chunks = unpack(file, source.compression, source.size, part.start, part.end)
-    if source.encoding != "utf-8":
-        chunks = to_utf8(chunks, source.encoding)
-    if source.form == "mediawiki":
-        return mediawiki.read_pages(split_records(chunks, mediawiki.MARKER, part.start, part.end), source)
-    extract = EXTRACTS[source.form]
-    return extract.read_pages(split_records(chunks, extract.marker, part.start, part.end))

@@ -1,8 +1,14 @@
 """Dividing a source into parts that can be read independently."""
 
+import re
+from collections.abc import Iterator
 from dataclasses import dataclass
+from typing import BinaryIO
 
 from wiki_ingest.sources import Source
+from wiki_ingest.streams.chunks import Damage
+from wiki_ingest.streams.records import Record, split_records
+from wiki_ingest.streams.unpack import to_utf8, unpack
 
 _MIB = 1 << 20
 _PARTS_OF_A_SMALL_FILE = 16
@@ -17,6 +23,13 @@ class Part:
     source: Source
     start: int
     end: int
+
+    def records(self, file: BinaryIO, marker: re.Pattern[bytes]) -> Iterator[Record | Damage]:
+        """The part's text, unpacked and in UTF-8, cut at each match of `marker`."""
+        chunks = unpack(file, self.source.compression, self.source.size, self.start, self.end)
+        if self.source.encoding != "utf-8":
+            chunks = to_utf8(chunks, self.source.encoding)
+        return split_records(chunks, marker, self.start, self.end)
 
 
 def split(source: Source, part_bytes: int | None = None) -> list[Part]:

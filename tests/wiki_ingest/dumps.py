@@ -10,7 +10,8 @@ from xml.sax.saxutils import escape
 
 import pytest
 
-from wiki_ingest.pages import PAGE_SCHEMA, PageReader
+from wiki_ingest.batches import PAGE_SCHEMA
+from wiki_ingest.pages import PageReader
 from wiki_ingest.parts import split
 from wiki_ingest.rules import Rules
 from wiki_ingest.sources import Source, identify

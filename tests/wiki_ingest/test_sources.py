@@ -10,11 +10,12 @@ import pyarrow.parquet as pq
 import pytest
 
 from tests.wiki_ingest.dumps import EVERYTHING, PARTIAL, dump, in_streams, page, read, source_of, words
+from wiki_ingest.companions import check_complete, is_companion
 from wiki_ingest.errors import DumpError
 from wiki_ingest.pages import PageReader
 from wiki_ingest.parts import split
 from wiki_ingest.rules import Rules
-from wiki_ingest.sources import check_complete, identify, is_companion
+from wiki_ingest.sources import identify
 from wiki_ingest.streams.records import MAX_RECORD_BYTES
 
 TITLES = ['A & "B"', "Mühle", "C"]
@@ -114,6 +115,7 @@ def test_a_source_without_categories_refuses_a_category_filter():
 
 def test_a_users_own_parquet_is_left_to_the_caller():
     assert source_of(parquet(text=["a"])) is None
+    assert source_of(parquet(id=[], url=[], title=[], text=[])) is None
     assert source_of(parquet(id=["1"], url=["https://example.org/a"], title=["A"], text=["a"])) is None
     assert source_of(parquet(id=["1"], url=[URL], title=["A"], text=["a"], rating=[3])) is None
 
@@ -167,6 +169,8 @@ def test_xml_in_any_encoding_and_compression(encoding, pack):
         (gzip.compress(bz2.compress(XML)), "compressed twice"),
         (bz2.compress(b"654:6:Help:Index\n"), "multistream index"),
         (dump([page(1, revisions='<revision><text bytes="9" id="4" /></revision>')]), "stub dump"),
+        (dump(["<logitem><id>1</id></logitem>"]), "dump of logs"),
+        (gzip.compress(EXTRACTS["huggingface"]), "compressed twice"),
         (gzip.compress(b"-- MySQL dump 10.19"), "SQL dump"),
         (b"<!DOCTYPE html><title>404</title>", "web page"),
         (b'<!DOCTYPE a [<!ENTITY b SYSTEM "secret">]>' + XML, "DOCTYPE"),

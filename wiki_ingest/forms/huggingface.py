@@ -6,30 +6,42 @@ from typing import BinaryIO
 import pyarrow as pa
 import pyarrow.parquet as pq
 
+from wiki_ingest.errors import DumpError
 from wiki_ingest.forms.page import Page
+from wiki_ingest.parts import Part
+from wiki_ingest.sources import Source
 from wiki_ingest.streams.chunks import Damage
+
+HAS_CATEGORIES = False
 
 _COLUMNS = {"id", "url", "title", "text"}
 _BATCH_ROWS = 256
 _READ_BYTES = 4 << 20
 
 
-def first_url(file: BinaryIO) -> str | None:
-    """The first row's address, if the table has this form's columns and no others."""
-    table = pq.ParquetFile(file)
-    if set(table.schema_arrow.names) != _COLUMNS:
+def identify(source: Source, head: bytes, file: BinaryIO) -> Source | None:
+    """By its columns and its first row's address."""
+    if source.compression or not head.startswith(b"PAR1"):
         return None
-    for batch in table.iter_batches(batch_size=1, columns=["url"], use_threads=False):
-        return str(batch[0][0].as_py())
-    return None
+    try:
+        table = pq.ParquetFile(file)
+        if set(table.schema_arrow.names) != _COLUMNS:
+            return None
+        first = next(table.iter_batches(batch_size=1, columns=["url"], use_threads=False), None)
+    except (pa.ArrowException, OSError) as error:
+        raise DumpError(
+            f"{source.uri} is Parquet that is cut off or corrupt ({error}). Fetch it again."
+        ) from error
+    source = source.of_wiki_at(str(first["url"][0]) if first else "")
+    return source if source.wiki else None
 
 
-def read_pages(file: BinaryIO, start: int, end: int) -> Iterator[Page | Damage]:
-    """The rows of the row groups that start in bytes `start` to `end`."""
+def read_pages(file: BinaryIO, part: Part) -> Iterator[Page | Damage]:
+    """The rows of the row groups that start in the part."""
     table = pq.ParquetFile(file, buffer_size=_READ_BYTES, pre_buffer=False)
     for group in range(table.num_row_groups):
         offset = table.metadata.row_group(group).column(0).data_page_offset
-        if not start <= offset < end:
+        if not part.start <= offset < part.end:
             continue
         try:
             for batch in table.iter_batches(_BATCH_ROWS, [group], ["id", "title", "text"], use_threads=False):

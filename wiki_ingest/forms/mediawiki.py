@@ -5,20 +5,29 @@ without the file's prolog, so no entity can be declared, let alone fetched or ex
 """
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
+from dataclasses import replace
 from datetime import datetime
+from typing import BinaryIO
+from xml.etree import ElementTree
 
 from lxml import etree
 from xxhash import xxh3_64_intdigest
 
+from wiki_ingest.errors import DumpError
 from wiki_ingest.forms.page import Page, revision_number
 from wiki_ingest.languages import language_facts
-from wiki_ingest.sources import Source
+from wiki_ingest.parts import Part
+from wiki_ingest.sources import Source, language_of
 from wiki_ingest.streams.chunks import Damage
 from wiki_ingest.streams.records import Next, Record
 
-MARKER = re.compile(rb"<(?:page>|(revision>))")
+HAS_CATEGORIES = True
 
+_START = re.compile(rb"\s*(?:<\?xml[^>]*>\s*)?(?:<!--[^>]*>\s*)*<mediawiki[\s>]")
+_TEXT_TAG = re.compile(rb"<text\b[^<>]*>")
+_TEXT_STORED_ELSEWHERE = re.compile(rb' (?:bytes="[1-9]|id=|location=)')
+_MARKER = re.compile(rb"<(?:page>|(revision>))")
 _TITLE = re.compile(rb"<title>([^<]{1,300})<")
 _TIMESTAMP = re.compile(rb"<timestamp>([^<]*)<")
 _ID = re.compile(rb"<id>(\d{1,19})<")
@@ -27,13 +36,38 @@ _FOOTER = b"</mediawiki>"
 _BETWEEN_PAGES = re.compile(rb"(?:\s++|<!--[^>]*+>)*+(?:</mediawiki>(?:(?!</page>).)*+)?", re.DOTALL)
 
 
-def read_pages(records: Iterable[Record | Damage], source: Source) -> Iterator[Page | Damage]:
+def identify(source: Source, head: bytes, file: BinaryIO) -> Source | None:
+    if not _START.match(head):
+        return None
+    tags = _TEXT_TAG.findall(head)
+    is_stub = all(tag.endswith(b"/>") for tag in tags) and any(map(_TEXT_STORED_ELSEWHERE.search, tags))
+    if is_stub or b"<logitem>" in head:
+        kind = "a stub dump" if is_stub else "a dump of logs"
+        raise DumpError(f"{source.uri} is {kind}, which has no text. Give the pages-articles dump instead.")
+    header = head.partition(b"<page>")[0].partition(_FOOTER)[0] + _FOOTER
+    try:
+        root = ElementTree.fromstring(header.decode().lstrip())  # has no DOCTYPE, so declares no entity
+        names = tuple(
+            (int(name.get("key", "")), name.text or "") for name in root.iterfind(".//{*}namespace")
+        )
+    except (ElementTree.ParseError, ValueError) as error:
+        raise DumpError(
+            f"{source.uri} is cut off or broken in its header ({error}). Fetch it again."
+        ) from error
+    source = source.of_wiki_at(root.findtext(".//{*}base") or "")
+    declared = root.get("{http://www.w3.org/XML/1998/namespace}lang")
+    language = language_of(declared) if declared else source.language
+    wiki = root.findtext(".//{*}dbname") or source.wiki
+    return replace(source, language=language, namespaces=names, wiki=wiki)
+
+
+def read_pages(file: BinaryIO, part: Part) -> Iterator[Page | Damage]:
     """Each page in its newest revision. Only that one is held, however long the history."""
-    parser = _PageParser(source)
+    parser = _PageParser(part.source)
     head: Record | None = None
     newest: Record | None = None
     intact = True
-    for record in records:
+    for record in part.records(file, _MARKER):
         if isinstance(record, Damage):
             yield record
             continue

@@ -16,8 +16,9 @@ from engine.store.parquet import parquet_writer, write_parquet
 from engine.store.staging import Summary
 from jobs.steps.ingest.earlier import Earlier, Recall
 from jobs.steps.ingest.ledger import LEDGER, NO_REVISION, checksums_of, write_ledger
+from wiki_ingest.batches import PAGE_SCHEMA
 from wiki_ingest.errors import DumpError
-from wiki_ingest.pages import PAGE_SCHEMA, PageReader
+from wiki_ingest.pages import PageReader
 from wiki_ingest.parts import Part
 from wiki_ingest.rules import Rules
 from wiki_ingest.truncation import count_words, first_words

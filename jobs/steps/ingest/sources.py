@@ -18,10 +18,11 @@ from engine.threads import in_threads
 from jobs.settings.ingest import Ingest
 from jobs.steps.ingest.reading import Task
 from jobs.terminal import progress
+from wiki_ingest.companions import check_complete, is_companion
 from wiki_ingest.download import Dump, fetch_dump, find_dump, is_dump_name
 from wiki_ingest.errors import DumpError
 from wiki_ingest.parts import Part, split
-from wiki_ingest.sources import Source, check_complete, identify, is_companion
+from wiki_ingest.sources import Source, identify
 
 if TYPE_CHECKING:
     from engine.store.inputs.texts import Texts

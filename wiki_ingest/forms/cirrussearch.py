@@ -1,0 +1,56 @@
+"""CirrusSearch's dumps: for each page, a line of JSON that names it and a line that holds it."""
+
+import json
+import re
+from collections.abc import Iterator
+from dataclasses import replace
+from datetime import datetime
+from typing import BinaryIO
+
+from wiki_ingest.forms.extracts import as_text, read_extract
+from wiki_ingest.forms.page import Page, revision_number
+from wiki_ingest.parts import Part
+from wiki_ingest.sources import Source, language_of
+from wiki_ingest.streams.chunks import Damage
+
+HAS_CATEGORIES = True
+
+_MARKER = re.compile(rb'\n(?=\{ ?"index" ?:)')
+_LANGUAGE = re.compile(rb'"language": ?"([a-z-]+)"')
+_WIKI = re.compile(rb'"wiki": ?"(\w+)"')
+
+
+def identify(source: Source, head: bytes, file: BinaryIO) -> Source | None:
+    if not _MARKER.match(b"\n" + head.lstrip()):
+        return None
+    language, wiki = _LANGUAGE.search(head), _WIKI.search(head)
+    return replace(
+        source,
+        language=language_of(language[1].decode()) if language else None,
+        wiki=wiki[1].decode() if wiki else None,
+    )
+
+
+def read_pages(file: BinaryIO, part: Part) -> Iterator[Page | Damage]:
+    return read_extract(file, part, _MARKER, _parse)
+
+
+def _parse(record: str) -> list[Page]:
+    """A page, and the redirects to it, which an XML dump would hold as pages of their own."""
+    action, _, document = record.partition("\n")
+    fields = json.loads(document)
+    time = fields.get("timestamp")
+    page = Page(
+        id=str(fields.get("page_id") or json.loads(action)["index"]["_id"]),
+        title=as_text(fields["title"]),
+        text=as_text(fields.get("text") or ""),
+        in_article_namespace=fields.get("namespace", 0) == 0,
+        revision_id=revision_number(fields.get("version")),
+        revision_time=datetime.fromisoformat(time) if time else None,
+        lead=as_text(fields["opening_text"]) if fields.get("opening_text") else None,
+        categories=tuple(as_text(name) for name in fields.get("category") or ()),
+        templates=tuple(name.partition(":")[2] for name in fields.get("template") or ()),
+    )
+    incoming = (as_text(link["title"]) for link in fields.get("redirect") or () if not link.get("namespace"))
+    redirects = [Page(f"redirect:{title}", title, redirect=page.title) for title in incoming]
+    return [page, *redirects] if page.in_article_namespace else [page]
