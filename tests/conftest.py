@@ -22,7 +22,7 @@ def small_partitions(monkeypatch):
     """Makes a small corpus into many shards, segments, blocks and buckets."""
 
     def shrink(rows, shards_per_segment=3, entries_per_bucket=500):
-        for module in ("engine.store.corpus", "engine.search.shard"):
+        for module in ("engine.store.corpus", "engine.search.inversion"):
             monkeypatch.setattr(f"{module}.PARTITION_ROWS", rows)
         monkeypatch.setattr("engine.store.corpus.ROWS_PER_GROUP", rows)
         monkeypatch.setattr("engine.search.index.SHARDS_PER_SEGMENT", shards_per_segment)

@@ -12,8 +12,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from engine.errors import UserError
+from engine.search.inversion import write_shards
 from engine.search.query import FIELDS
-from engine.search.shard import Shard, term_keys, write_shards
+from engine.search.shard import Shard, term_keys
 from engine.store import files
 from engine.store.arrays import read_arrays, write_arrays
 from engine.store.buckets import Bucket, bucket_numbers, buckets_for

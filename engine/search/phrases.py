@@ -23,8 +23,7 @@ class Phrases:
     def postings(self, field: Field, term_places: Array) -> Postings:
         """`term_places` has each numbered term's place in the field, or -1."""
         terms = term_places[self._terms]
-        sizes = np.where(terms >= 0, field.posting_offsets[terms + 1] - field.posting_offsets[terms], 0)
-        found = Postings.with_room(np.minimum.reduceat(sizes, self._starts[:-1]))
+        found = Postings.with_room(np.minimum.reduceat(field.frequencies(terms), self._starts[:-1]))
         postings = (
             field.posting_offsets,
             field.posting_docs,

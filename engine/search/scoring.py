@@ -7,18 +7,17 @@ from typing import Any
 import numpy as np
 
 from engine.kernels import kernel
-from engine.matrix.best import ALL_BITS, Best, keep_best, keep_best_listed
+from engine.matrix.best import Best
 from engine.search.formulas import norms, saturate
+from engine.search.matching import IS_MADE, IS_PLAIN, run_queries
 from engine.search.phrases import Phrases
 from engine.search.program import GROUP, Program
-from engine.search.query import MUST, MUST_NOT, SHOULD, Everything, Pattern, Spelling
+from engine.search.query import Everything, Pattern, Spelling
 from engine.search.shard import Postings, Shard
 from engine.search.word_sets import WordSets
 from engine.store.arrays import frozen, offsets_of
 from engine.text.strings import places_in
 from engine.work import Array
-
-_IS_GROUP, _IS_PLAIN, _IS_MADE = range(3)
 
 
 class Leaves:
@@ -53,7 +52,7 @@ class Queries:
         self.plain_terms = terms[self.plain_nodes]
         made, self.made_leaves = np.unique(leaves[is_made], return_inverse=True)
         self.made = Leaves(program, made.tolist())
-        kinds = _IS_PLAIN * (terms >= 0) + _IS_MADE * is_made
+        kinds = IS_PLAIN * (terms >= 0) + IS_MADE * is_made
         self.tree = (
             starts - starts[0],
             program.parents[nodes],
@@ -123,7 +122,7 @@ class ShardScorer:
             self._program.ranking.is_classic,
         )
         kept = best.keys, best.counts, best.floors, best.top
-        _run(*queries.tree, spans, *plain, frozen(made_docs), made_scores, place_of_doc, *kept)
+        run_queries(*queries.tree, spans, *plain, frozen(made_docs), made_scores, place_of_doc, *kept)
 
 
 @kernel
@@ -132,151 +131,3 @@ def _saturate_each(found: Postings, norms: Array, is_constant: bool, is_classic:
         for place in range(np.uint64(start), np.uint64(stop)):
             frequency, norm = found.values[place], norms[found.docs[place]]
             found.values[place] = 1 if is_constant else saturate(frequency, norm, is_classic)
-
-
-@kernel
-def _run(
-    starts: Array,
-    parents: Array,
-    occurrences: Array,
-    weights: Array,
-    kinds: Array,
-    spans: Array,
-    plain_docs: Array,
-    plain_counts: Array,
-    norms: Array,
-    is_classic: bool,
-    made_docs: Array,
-    made_scores: Array,
-    place_of_doc: Array,
-    keys: Array,
-    counts: Array,
-    floors: Array,
-    top: int,
-) -> None:
-    blocks = -(-len(norms) // 64)
-    scores, slots = np.zeros(blocks * 64, np.float32), np.empty(len(parents), np.int64)
-    hits = np.empty(len(norms) + 1, np.uint64)
-    for query in range(len(counts)):
-        nodes = slice(starts[query], starts[query + 1])
-        if nodes.start == nodes.stop:
-            continue
-        kept, last = (place_of_doc, keys[query], counts[query], floors[query], top), nodes.stop - 1
-        if last == nodes.start + 1 and kinds[last] == _IS_MADE and occurrences[last] != MUST_NOT:
-            listed = slice(spans[last, 0], spans[last, 1])  # A lone leaf's list is the answer.
-            counts[query], floors[query] = keep_best_listed(
-                made_docs[listed], made_scores[listed], weights[last], *kept
-            )
-            continue
-        # Where any clause will do and each adds to the score, a score above zero is a match.
-        is_any, groups = True, 0
-        for node in range(nodes.start, nodes.stop):
-            is_any &= occurrences[node] == SHOULD and weights[node] > 1e-20
-            slots[node - nodes.start] = groups + (kinds[node] == _IS_GROUP) - 1
-            groups += kinds[node] == _IS_GROUP
-        if is_any:
-            matches = np.full((1, blocks), ALL_BITS)
-        else:
-            tree = parents[nodes], occurrences[nodes], kinds[nodes], spans[nodes]
-            matches = _match(*tree, slots, plain_docs, made_docs, len(norms))
-        for node in range(nodes.start, nodes.stop):
-            if kinds[node] == _IS_GROUP or occurrences[node] == MUST_NOT:
-                continue
-            weight, within = weights[node], matches[0 if is_any else slots[parents[node]]]
-            postings = range(np.uint64(spans[node, 0]), np.uint64(spans[node, 1]))
-            if kinds[node] == _IS_MADE:
-                for posting in postings:
-                    if _has(within, made_docs[posting]):
-                        scores[made_docs[posting]] += weight * made_scores[posting]
-            elif is_any:
-                for posting in postings:
-                    doc = plain_docs[posting]
-                    scores[doc] += weight * saturate(
-                        np.float32(plain_counts[posting]), norms[doc], is_classic
-                    )
-            else:
-                for posting in hits[
-                    : _postings_within(within, plain_docs, spans[node, 0], spans[node, 1], hits)
-                ]:
-                    doc = plain_docs[posting]
-                    scores[doc] += weight * saturate(
-                        np.float32(plain_counts[posting]), norms[doc], is_classic
-                    )
-        counts[query], floors[query] = keep_best(scores, matches[0], is_any, *kept)
-
-
-@kernel
-def _postings_within(bits: Array, docs: Array, start: int, stop: int, found: Array) -> int:
-    """Lists the postings whose documents' bits are set, with no branch to mispredict."""
-    count = np.uint64(0)
-    for posting in range(np.uint64(start), np.uint64(stop)):
-        found[count] = posting
-        count += np.uint64(_has(bits, docs[posting]))
-    return int(count)
-
-
-@kernel
-def _has(bits: Array, doc: np.uint16) -> bool:
-    return bool((bits[np.uint64(doc) >> np.uint64(6)] >> (np.uint64(doc) & np.uint64(63))) & np.uint64(1))
-
-
-@kernel
-def _match(
-    parents: Array,
-    occurrences: Array,
-    kinds: Array,
-    spans: Array,
-    slots: Array,
-    plain_docs: Array,
-    made_docs: Array,
-    doc_count: int,
-) -> Array:
-    """For each group, a bit for each document in which the group and all groups around it match."""
-    groups, blocks = slots[len(parents) - 1] + 1, -(-doc_count // 64)
-    allowed, optional = np.full((groups, blocks), ALL_BITS), np.zeros((groups, blocks), np.uint64)
-    allowed[:, -1] >>= np.uint64(blocks * 64 - doc_count)
-    has = np.zeros((groups, 3), np.bool_)
-    leaf = np.empty(blocks, np.uint64)
-    for node in range(len(parents) - 1, -1, -1):  # Members come before their group.
-        if kinds[node] == _IS_GROUP:
-            own = allowed[slots[node]]
-            if has[slots[node], SHOULD] and not has[slots[node], MUST]:
-                _combine(own, optional[slots[node]], MUST)
-        else:
-            own = leaf
-            _set_bits(
-                own, (plain_docs if kinds[node] == _IS_PLAIN else made_docs)[spans[node, 0] : spans[node, 1]]
-            )
-        if node:
-            group = slots[parents[node]]
-            has[group, occurrences[node]] = True
-            _combine(
-                optional[group] if occurrences[node] == SHOULD else allowed[group], own, occurrences[node]
-            )
-    for node in range(1, len(parents)):
-        if kinds[node] == _IS_GROUP:
-            _combine(allowed[slots[node]], allowed[slots[parents[node]]], MUST)
-    return allowed
-
-
-@kernel
-def _set_bits(bits: Array, docs: Array) -> None:
-    bits[:] = 0
-    block, gathered = np.uint64(0), np.uint64(0)
-    for place in range(len(docs)):
-        doc = np.uint64(docs[place])
-        # Gathered in a register, since reading back the last write would stall on a common term.
-        gathered = gathered & (np.uint64(0) - np.uint64(doc >> np.uint64(6) == block)) | np.uint64(1) << (
-            doc & np.uint64(63)
-        )
-        block = doc >> np.uint64(6)
-        bits[block] = gathered
-
-
-@kernel
-def _combine(target: Array, bits: Array, occurrence: int) -> None:
-    flip = ALL_BITS if occurrence == MUST_NOT else np.uint64(0)
-    for block in range(len(target)):
-        target[block] = (
-            target[block] | bits[block] if occurrence == SHOULD else target[block] & (bits[block] ^ flip)
-        )

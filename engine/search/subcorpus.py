@@ -8,7 +8,8 @@ import numpy as np
 import pyarrow as pa
 
 from engine.search.selection import Selection
-from engine.store.corpus import ROWS_PER_GROUP, Corpus, RowGroup, conform, part_name, read_rows, rows_by_group
+from engine.store.columns import conform
+from engine.store.corpus import ROWS_PER_GROUP, Corpus, RowGroup, part_name, read_rows, rows_by_group
 from engine.store.output import Draft
 from engine.store.parquet import read_parquet, write_parquet
 from engine.store.staging import Staging, Summary

@@ -41,9 +41,7 @@ class WordSets:
 
 def word_postings(field: Field, words: Array, offsets: Array) -> Postings:
     terms = field.term_of_word[words]
-    uses = offsets_of(
-        np.where(terms >= 0, field.posting_offsets[terms + 1] - field.posting_offsets[terms], 0)
-    )
+    uses = offsets_of(field.frequencies(terms))
     found = Postings.with_room(np.minimum(np.diff(uses[offsets]), len(field.lengths)))
     postings = field.posting_offsets, field.posting_docs, field.posting_counts
     text = field.positions, field.position_offsets, field.tokens, field.token_offsets

@@ -5,15 +5,13 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import accumulate
-from urllib.parse import unquote
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
-import pyarrow.parquet as pq
 
-from engine.errors import UserError, some_of
+from engine.errors import UserError
 from engine.store import files
+from engine.store.columns import ids_in_metadata, joint_schema, standard_name, standardised, usual_columns
 from engine.store.manifest import CURRENT, MANIFEST, Manifest, fingerprint, follow_current
 from engine.store.output import finished_manifest
 from engine.store.parquet import is_parquet, open_parquet
@@ -24,7 +22,6 @@ REDIRECTS = "_redirects"
 PARTITION_BYTES = 64 << 20
 PARTITION_ROWS = 1 << 16
 ROWS_PER_GROUP = 1024
-_OWN_COLUMNS = ("id", "title", "text", "categories")
 
 
 @dataclass(frozen=True)
@@ -155,7 +152,7 @@ def part_name(number: int) -> str:
 def read_footer(uri: str) -> tuple[pa.Schema, list[RowGroup]]:
     """A file's columns as they are read, and its row groups as if it were the only file."""
     with open_parquet(uri) as file:
-        groups, first_row, renamed = [], 0, _usual_columns(file)
+        groups, first_row, renamed = [], 0, usual_columns(file)
         for number in range(file.num_row_groups):
             stored = file.metadata.row_group(number)
             if stored.num_rows:
@@ -163,91 +160,8 @@ def read_footer(uri: str) -> tuple[pa.Schema, list[RowGroup]]:
                     RowGroup(uri, number, first_row, stored.num_rows, stored.total_byte_size, renamed)
                 )
             first_row += stored.num_rows
-        return _standard(file.schema_arrow.empty_table().rename_columns(dict(renamed)), uri, 0).schema, groups
-
-
-def _usual_columns(file: pq.ParquetFile) -> tuple[tuple[str, str], ...]:
-    """The columns that the reader of texts would take for the ids and the texts."""
-    header = file.schema_arrow.names
-    if not (lacking := {"id", "text"} - set(map(_standard_name, header))):
-        return ()
-    from engine.store.inputs.texts import ID, TEXT, looks_like_ids
-
-    lacking -= {"id"} if _ids_in_metadata(file) else set()
-    found = {name: column.places(header) for name, column in (("id", ID), ("text", TEXT)) if name in lacking}
-    renamed = {header[places[0]]: name for name, places in found.items() if len(places) == 1}
-    index = (file.schema_arrow.pandas_metadata or {}).get("index_columns", [])[:1]
-    first = index[0] if index and index[0] in header else header[0]
-    if found.get("id") == [] and (first in index or looks_like_ids(first)) and file.metadata.num_rows:
-        values = file.read([first]).column(0)
-        if not pa.types.is_nested(values.type) and len(values.unique().drop_null()) == len(values):
-            renamed[first] = "id"
-    return tuple(renamed.items())
-
-
-def _ids_in_metadata(file: pq.ParquetFile) -> range | None:
-    """pandas saves evenly spaced ids as a note, and not as a column."""
-    (index,) = (file.schema_arrow.pandas_metadata or {}).get("index_columns", [])[:1] or [None]
-    if (
-        not isinstance(index, dict)
-        or not index["name"]
-        or "id" in map(_standard_name, file.schema_arrow.names)
-    ):
-        return None
-    ids = range(index["start"], index["stop"], index["step"])
-    return ids if len(ids) == file.metadata.num_rows else None
-
-
-def joint_schema(schemas: Sequence[pa.Schema]) -> pa.Schema:
-    try:
-        return pa.unify_schemas(schemas, promote_options="permissive").remove_metadata()
-    except (pa.ArrowTypeError, pa.ArrowInvalid) as error:
-        raise UserError(f"The files give one column different types. {error}") from error
-
-
-def conform(table: pa.Table, schema: pa.Schema) -> pa.Table:
-    """The table with exactly these columns. Those that it lacks are null."""
-    columns = [
-        table[field.name].cast(field.type)
-        if field.name in table.schema.names
-        else pa.nulls(len(table), field.type)
-        for field in schema
-    ]
-    return pa.table(columns, schema=schema)
-
-
-def _standard_name(name: str) -> str:
-    return name.strip().lower() if name.strip().lower() in _OWN_COLUMNS else name
-
-
-def _standard(table: pa.Table, uri: str, first_row: int, *, needs_text: bool = True) -> pa.Table:
-    """`id`, `title` and `text` first, as strings with no nulls. A missing id is the row's number from 1."""
-    columns = {_standard_name(name): table[place] for place, name in enumerate(table.schema.names)}
-    if len(columns) < table.num_columns:
-        raise UserError(
-            f"{uri} has two columns of the same name, case aside: {some_of(table.schema.names, 20)}."
-        )
-    if needs_text and "text" not in columns:
-        raise UserError(
-            f"{uri} has no `text` column. Its columns are {some_of(table.schema.names, 20)}. "
-            "Name the right one with `wikisem ingest --text-column`."
-        )
-    # Spark and Hive keep a column in the names of the folders just above a file.
-    for name, value in re.findall(r"(\w+)=([^/]*)/(?=(?:\w+=[^/]*/)*[^/]*$)", uri):
-        if _standard_name(name) not in _OWN_COLUMNS:
-            columns.setdefault(name, pa.repeat(unquote(value), len(table)))
-    if "id" in columns and columns["id"].null_count and columns["id"].type != pa.null():
-        raise UserError(f"Some rows of {uri} have no id. Give each row one, or drop the column.")
-    strings = {}
-    for name in ("id", "title", "text"):
-        try:
-            strings[name] = columns.pop(name, pa.nulls(len(table))).cast(pa.string())
-        except (pa.ArrowInvalid, pa.ArrowNotImplementedError) as error:
-            raise UserError(f"The column `{name}` of {uri} does not hold text. {error}") from error
-    if strings["id"].null_count:
-        numbers = pa.array(np.arange(first_row + 1, first_row + 1 + len(table))).cast(pa.string())
-        strings["id"] = pc.coalesce(strings["id"], numbers)
-    return pa.table({name: column.fill_null("") for name, column in strings.items()} | columns)
+        empty = file.schema_arrow.empty_table().rename_columns(dict(renamed))
+        return standardised(empty, uri, 0).schema, groups
 
 
 def read_documents(
@@ -256,10 +170,10 @@ def read_documents(
     """Small tables of documents, each with the number of its first row."""
     for uri in dict.fromkeys(group.uri for group in groups):
         with open_parquet(uri) as file:
-            ids = _ids_in_metadata(file)
+            ids = ids_in_metadata(file)
             for group in (group for group in groups if group.uri == uri):
                 read_as = {name: dict(group.renamed).get(name, name) for name in file.schema_arrow.names}
-                names = [name for name in read_as if not columns or _standard_name(read_as[name]) in columns]
+                names = [name for name in read_as if not columns or standard_name(read_as[name]) in columns]
                 row = group.first_row
                 in_file = sum(
                     file.metadata.row_group(number).num_rows for number in range(group.number * bool(ids))
@@ -270,7 +184,7 @@ def read_documents(
                     if ids:
                         start = in_file + row - group.first_row
                         table = table.append_column("id", [list(ids[start : start + len(table)])])
-                    yield row, _standard(table, uri, row, needs_text=False)
+                    yield row, standardised(table, uri, row, needs_text=False)
                     row += len(batch)
 
 

@@ -9,7 +9,7 @@ import numpy as np
 import pyarrow as pa
 
 from engine.store import files
-from engine.store.corpus import conform
+from engine.store.columns import conform
 from jobs.runners import Runners
 from jobs.settings.ingest import Ingest
 from jobs.steps.ingest import rules_of

@@ -9,7 +9,8 @@ import pyarrow as pa
 
 from engine.errors import UserError
 from engine.store import files
-from engine.store.corpus import REDIRECTS, Corpus, joint_schema, part_name
+from engine.store.columns import joint_schema
+from engine.store.corpus import REDIRECTS, Corpus, part_name
 from engine.store.manifest import fingerprint
 from engine.store.output import Draft, Output, Prepared, Result
 from engine.store.parquet import write_parquet

@@ -11,7 +11,8 @@ import pyarrow.compute as pc
 
 from engine.errors import UserError
 from engine.store import files
-from engine.store.corpus import ROWS_PER_GROUP, Partition, conform, read_documents
+from engine.store.columns import conform
+from engine.store.corpus import ROWS_PER_GROUP, Partition, read_documents
 from engine.store.parquet import parquet_writer, write_parquet
 from engine.store.staging import Summary
 from jobs.steps.ingest.earlier import Earlier, Recall
