@@ -18,7 +18,7 @@ from engine.search.shard import Shard, term_keys
 from engine.store import files
 from engine.store.arrays import read_arrays, write_arrays
 from engine.store.buckets import Bucket, bucket_numbers, buckets_for
-from engine.store.corpus import Corpus, read_footer, read_rows, rows_by_group
+from engine.store.corpus import Corpus, read_footer, read_rows, rows_by_group, warn_of_missing_shards
 from engine.store.manifest import MANIFEST, fingerprint
 from engine.store.output import INDEXES, Draft, Output, Result
 from engine.store.staging import Staging, Summary
@@ -138,6 +138,7 @@ def _is_writable(folder: str) -> bool:
 def _build(corpus: Corpus, analysis: Analysis, runner: Runner, staging: Staging) -> Draft:
     if not len(corpus):
         raise UserError(f"{corpus.uri} has no documents.")
+    warn_of_missing_shards(corpus.files)
     partitions = corpus.partitions()
     written = staging.run(
         runner,
@@ -153,10 +154,13 @@ def _build(corpus: Corpus, analysis: Analysis, runner: Runner, staging: Staging)
         (first_rows[run.start], [shard["file"] for shard in shards[run]])
         for run in slices(len(shards), SHARDS_PER_SEGMENT)
     ]
+    ordered = staging.run(runner, _order_ids, segments, "Ordering ids")
+    if not corpus.manifest:  # Ours were checked as they were made.
+        _refuse_repeated_ids(corpus, ordered, runner)
     add_up = partial(_add_up_frequencies, [shard["frequencies"] for shard in shards])
     made = {
         "shard": shards,
-        "ids": staging.run(runner, _order_ids, segments, "Ordering ids"),
+        "ids": ordered,
         "terms": staging.run(runner, add_up, buckets_for(_total(shards, "terms")), "Adding up terms"),
     }
     return Draft(
@@ -191,7 +195,26 @@ def _order_ids(segment: tuple[int, list[str]], path: str) -> Summary:
         "rows": first_row + order,
         "place_of_doc": np.argsort(order).astype(np.uint32),
     }
-    return {"file": write_arrays(path, arrays)}
+    hashes = write_arrays(f"{path}-hashes", {"hashes": np.sort(hashes_of(joined))})
+    return {"file": write_arrays(path, arrays), "hashes": hashes}
+
+
+def _refuse_repeated_ids(corpus: Corpus, segments: Sequence[Summary], runner: Runner) -> None:
+    find = partial(_a_repeated_hash, [segment["hashes"] for segment in segments])
+    repeated = np.concatenate(runner.map(find, buckets_for(len(corpus)), ""))
+    for segment in segments if len(repeated) else []:
+        ids = read_arrays(segment["file"])["ids"]
+        if named := ids.filter(np.isin(hashes_of(ids), repeated)).to_pylist():
+            raise UserError(
+                f"{corpus.uri} repeats the id {named[0]!r}. Give each document an id of its own or, "
+                "if the repeats are exact copies, drop them with `wikisem ingest`."
+            )
+
+
+def _a_repeated_hash(uris: Sequence[str], bucket: Bucket) -> Array:
+    """One, or none."""
+    hashes: Array = np.sort(bucket.gather(uris)["hashes"])
+    return hashes[np.flatnonzero(hashes[1:] == hashes[:-1])[:1]]
 
 
 def _add_up_frequencies(uris: Sequence[str], bucket: Bucket, path: str) -> Summary:

@@ -1,6 +1,8 @@
 """A corpus on disk: Parquet with a `text` column, whether wikisem wrote it or not."""
 
+import logging
 import re
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -22,6 +24,9 @@ REDIRECTS = "_redirects"
 PARTITION_BYTES = 64 << 20
 PARTITION_ROWS = 1 << 16
 ROWS_PER_GROUP = 1024
+_SHARD = re.compile(r"(.*)-\d{5}-of-(\d{5})(?:-[0-9a-f]+)?\.parquet")
+
+log = logging.getLogger("wikisem")
 
 
 @dataclass(frozen=True)
@@ -136,6 +141,17 @@ def is_table_of_texts(path: str) -> bool:
     return bool(
         re.search(r"\.(csv|tsv|tab|txt|cor|md|jsonl|ndjson|json|xlsx|xls|ods)$", path, re.IGNORECASE)
     ) and not path.endswith(CURRENT)
+
+
+def warn_of_missing_shards(given: Sequence[files.File]) -> None:
+    """Hugging Face's names, such as train-00000-of-00041.parquet, say how many files a data set has."""
+    shards = filter(None, (_SHARD.fullmatch(file.uri) for file in given))
+    for (start, total), count in Counter(shard.groups() for shard in shards).items():
+        if count < int(total):
+            log.warning(
+                "Reading only %d of the %d shards of %s. For the whole data set, give a folder with all.",
+                *(count, int(total), f"{start}-*-of-{total}"),
+            )
 
 
 def _without_results(folder: str, found: list[files.File]) -> list[files.File]:

@@ -162,6 +162,35 @@ def test_different_documents_with_one_id_are_refused_and_copies_are_kept_once(tm
         )
 
 
+@pytest.mark.parametrize("place", [1, 5, 39], ids=["same shard", "same segment", "another segment"])
+def test_parquet_used_without_ingest_may_not_repeat_an_id(tmp_path, small_partitions, place):
+    small_partitions(4, entries_per_bucket=15)
+    ids = [f"d{number}" for number in range(40)]
+    distinct = write_documents(tmp_path / "distinct", {"id": ids, "text": ["cat"] * 40}, files=10)
+    assert jobs.index(distinct, workers=1).manifest.counts["shards"] == 10
+    ids[place] = "d0"
+    repeated = write_documents(tmp_path / "repeated", {"id": ids, "text": ["cat"] * 40}, files=10)
+    with pytest.raises(UserError, match=r"repeats the id 'd0'.*wikisem ingest"):
+        jobs.search(repeated, "cat", workers=1)
+    assert len(jobs.search(jobs.ingest(repeated, out=tmp_path / "corpus"), "cat", top=50, workers=1)) == 39
+
+
+@pytest.mark.parametrize("command", ["ingest", "index"])
+def test_some_of_hugging_faces_shards_are_read_with_a_warning(tmp_path, caplog, command):
+    def documents_in(source, out):
+        settings = {"out": tmp_path / out} if command == "ingest" else {}
+        return getattr(jobs, command)(source, workers=1, **settings).manifest.counts["documents"]
+
+    (folder := tmp_path / "20231101.en").mkdir()
+    for number in range(2):
+        row = {"id": str(number), "url": "https://en.wikipedia.org/wiki/A", "title": "A", "text": words(60)}
+        pq.write_table(pa.Table.from_pylist([row]), folder / f"train-{number:05}-of-00002.parquet")
+    assert documents_in(folder, "all") == 2
+    assert "shards of" not in caplog.text
+    assert documents_in(folder / "train-00000-of-00002.parquet", "one") == 1
+    assert f"only 1 of the 2 shards of {folder}/train-*-of-00002" in caplog.text
+
+
 def test_other_files_of_texts_and_python_data_are_documents_too(tmp_path):
     write(tmp_path / "a.csv", b"id;body\r\n007;one\r\n")
     write(tmp_path / "b.jsonl", json.dumps({"id": "x", "text": "two"}).encode())

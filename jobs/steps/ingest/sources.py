@@ -8,7 +8,7 @@ import pyarrow as pa
 
 from engine.errors import UserError
 from engine.store import files
-from engine.store.corpus import ROWS_PER_GROUP, Corpus, Partition, is_table_of_texts
+from engine.store.corpus import ROWS_PER_GROUP, Corpus, Partition, is_table_of_texts, warn_of_missing_shards
 from engine.store.lock import holding
 from engine.store.output import finished_manifest
 from engine.store.parquet import write_parquet
@@ -114,6 +114,7 @@ class Inputs:
 
     def identify(self, settings: Ingest, cache: str, staging: Staging | None) -> Found:
         stored = self.stored + [file for dump in self.downloads for file in _fetch(dump, cache)]
+        warn_of_missing_shards(stored)
         kinds = list(in_threads(lambda file: _identify(file, settings), stored))
         dumps = [kind for kind in kinds if isinstance(kind, Source)]
         folders = dict.fromkeys(files.parent_of(source.uri) for source in dumps)
