@@ -56,6 +56,10 @@ def name_of(uri: str) -> str:
     return uri.rpartition("/")[2]
 
 
+def suffix_of(uri: str) -> str:
+    return posixpath.splitext(uri)[1].lower()
+
+
 def parent_of(uri: str) -> str:
     return uri.rpartition("/")[0] or "/"
 

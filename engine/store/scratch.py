@@ -33,8 +33,8 @@ def mapped_copy(file: files.File, start: int = 0, size: int | None = None) -> pa
         return pa.py_buffer(b"")
     folder = scratch_folder() / "copies"
     path = folder / hashlib.sha256(repr((file, start, size)).encode()).hexdigest()[:32]
-    with suppress(FileNotFoundError):
-        if len(copy := _mapped(path)) == size:  # A crash of the machine may have cut it short.
+    with suppress(FileNotFoundError), open(path, "rb") as held:
+        if len(copy := _mapped(held.fileno())) == size:  # A crash of the machine may have cut it short.
             return copy
     folder.mkdir(0o700, exist_ok=True)
     _make_room(folder, size)
@@ -45,7 +45,7 @@ def mapped_copy(file: files.File, start: int = 0, size: int | None = None) -> pa
             for piece in slices(size, _PIECE_BYTES):
                 target.write(source.read(piece.stop - piece.start))
             target.flush()
-            copy = _mapped_handle(target.fileno())
+            copy = _mapped(target.fileno())
         with suppress(FileNotFoundError):  # Another process needed the room.
             os.replace(draft, path)
     finally:
@@ -53,12 +53,7 @@ def mapped_copy(file: files.File, start: int = 0, size: int | None = None) -> pa
     return copy
 
 
-def _mapped(path: Path) -> pa.Buffer:
-    with open(path, "rb") as file:
-        return _mapped_handle(file.fileno())
-
-
-def _mapped_handle(handle: int) -> pa.Buffer:
+def _mapped(handle: int) -> pa.Buffer:
     return pa.py_buffer(mmap.mmap(handle, 0, access=mmap.ACCESS_READ) if os.fstat(handle).st_size else b"")
 
 

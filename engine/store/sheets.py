@@ -2,8 +2,7 @@
 
 import io
 import json
-import posixpath
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 import pyarrow as pa
@@ -11,6 +10,7 @@ import pyarrow.compute as pc
 
 from engine.errors import UserError
 from engine.store import files
+from engine.store.files import suffix_of
 from engine.store.vectors import as_matrix
 
 EXCEL = ".xlsx"
@@ -21,10 +21,6 @@ _EXCEL_ROWS, _EXCEL_COLUMNS, _EXCEL_CHARACTERS = 1_048_575, 16_384, 32_767
 _LIKE_A_FORMULA = r"'*[=+\-@\t\r]"
 _SIGNED_NUMBER = r"^[+-][0-9]+(\.[0-9]+)?$"
 _BYTE_ORDER_MARK = b"\xef\xbb\xbf"  # Without it, Excel reads UTF-8 as its own code page.
-
-
-def suffix_of(uri: str) -> str:
-    return posixpath.splitext(uri)[1].lower()
 
 
 def flattened(table: pa.Table) -> pa.Table:
@@ -118,9 +114,8 @@ def _write_float(sheet: Any, row: int, column: int, value: float, *_: object) ->
     return sheet.write_number(row, column, value) if value - value == 0 else 0
 
 
-def read_sheet(uri: str, types: Mapping[str, str]) -> Iterator[pa.Table]:
-    """What `write_sheet` was given. `types` names each column's Arrow type."""
-    schema = pa.schema({name: pa.type_for_alias(alias) for name, alias in types.items()})
+def read_sheet(uri: str, schema: pa.Schema) -> Iterator[pa.Table]:
+    """What `write_sheet` was given."""
     if suffix_of(uri) == EXCEL:
         from python_calamine import CalamineWorkbook
 

@@ -14,10 +14,11 @@ import pyarrow.parquet as pq
 
 from engine.errors import UserError
 from engine.store import files
+from engine.store.files import suffix_of
 from engine.store.manifest import Manifest
 from engine.store.output import Output, Result
 from engine.store.parquet import is_parquet, open_parquet, parquet_writer
-from engine.store.sheets import SHEETS, check_fits, flattened, read_sheet, suffix_of, write_sheet
+from engine.store.sheets import SHEETS, check_fits, flattened, read_sheet, write_sheet
 from engine.store.tabular import Tabular, counted
 
 _KEY = b"wikisem"
@@ -213,8 +214,9 @@ def parquet_files_of(result: Result) -> list[str]:
 def read_tables(result: Result) -> Iterator[pa.Table]:
     """A result's table, piece by piece, whatever form it was written in. Without one, its counts."""
     if columns := result.manifest.details.get("columns"):
-        yield pa.schema({name: pa.type_for_alias(alias) for name, alias in columns.items()}).empty_table()
-        yield from read_sheet(result.uri, columns)
+        schema = pa.schema({name: pa.type_for_alias(alias) for name, alias in columns.items()})
+        yield schema.empty_table()
+        yield from read_sheet(result.uri, schema)
         return
     if not (uris := parquet_files_of(result)):
         yield pa.table({name: [count] for name, count in result.manifest.counts.items()})

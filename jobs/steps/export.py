@@ -9,10 +9,10 @@ from engine.models import building
 from engine.models.embedding import vector_model
 from engine.models.space import Space
 from engine.store.documents import Documents
+from engine.store.files import suffix_of
 from engine.store.interchange import write_matrix_market, write_word2vec
 from engine.store.manifest import fingerprint
 from engine.store.output import Output, Result
-from engine.store.sheets import suffix_of
 from engine.store.space import find_space, open_space
 from engine.store.tables import finished_file, produce_file, produce_table
 from engine.work import in_waves

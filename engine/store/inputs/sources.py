@@ -15,6 +15,7 @@ import pyarrow as pa
 
 from engine.errors import UserError, some_of
 from engine.store import files
+from engine.store.files import suffix_of
 from engine.store.inputs.layouts import Columns, Layout, Sheets, Text
 from engine.store.inputs.table import Row, Table, cell, is_missing
 from engine.store.output import finished_manifest
@@ -59,10 +60,6 @@ def open_source(source: object) -> Layout:
     return _from_bytes(uri, files.read_bytes(uri))
 
 
-def _suffix(uri: str) -> str:
-    return posixpath.splitext(uri)[1].lower()
-
-
 def _one_sheet(uri: str, title: str) -> Sheets:
     sheets = _from_workbook(uri, files.read_bytes(uri)).sheets
     found = [each for each in sheets if each.casefold() == title.casefold()]
@@ -72,7 +69,7 @@ def _one_sheet(uri: str, title: str) -> Sheets:
 
 
 def _refuse_unread_forms(name: str, data: bytes) -> None:
-    suffix = _SUFFIX_BY_MAGIC.get(data[:5], _suffix(name))
+    suffix = _SUFFIX_BY_MAGIC.get(data[:5], suffix_of(name))
     for suffixes, (form, instead) in _UNREAD_FORMS.items():
         if suffix in suffixes:
             raise UserError(f"{name} is {form}, which wikisem does not read. Save it as {instead}.")
@@ -82,8 +79,8 @@ def _from_bytes(name: str, data: bytes) -> Layout:
     _refuse_unread_forms(name, data)
     if data.startswith(_WORKBOOK_MAGICS):
         return _from_workbook(name, data)
-    text = Text(name, data, is_table=_suffix(name) in _TABLE_SUFFIXES)
-    if _suffix(name) in _JSON_SUFFIXES or text.stream().read(2) == '{"':
+    text = Text(name, data, is_table=suffix_of(name) in _TABLE_SUFFIXES)
+    if suffix_of(name) in _JSON_SUFFIXES or text.stream().read(2) == '{"':
         return _from_python(_json_values(text), name)
     return text
 
@@ -100,7 +97,7 @@ def _json_values(text: Text) -> Any:
             except json.JSONDecodeError as error:
                 row, problem = (row, line_error) if values else (error.lineno, error)
                 raise UserError(f"Line {row} of {text.name} is not JSON: {problem}.") from None
-    return values[0] if len(values) == 1 and _suffix(text.name) == ".json" else values
+    return values[0] if len(values) == 1 and suffix_of(text.name) == ".json" else values
 
 
 def _from_workbook(name: str, data: bytes) -> Sheets:
@@ -125,8 +122,8 @@ def _rows(values: Iterable[Iterable[object]], first: int = 1) -> list[Row]:
 def _from_folder(folder: str) -> Columns:
     finished_manifest(folder)
     uris = [file.uri for file in files.files_in(folder)]
-    texts = [uri for uri in uris if _suffix(uri) in _TEXT_SUFFIXES]
-    tables = [uri for uri in uris if _suffix(uri) in (".parquet", ".parq", ".pq", "") and is_parquet(uri)]
+    texts = [uri for uri in uris if suffix_of(uri) in _TEXT_SUFFIXES]
+    tables = [uri for uri in uris if suffix_of(uri) in (".parquet", ".parq", ".pq", "") and is_parquet(uri)]
     chosen = tables or texts
     if not chosen:
         raise UserError(f"{folder} holds no .txt or Parquet files. Give the path of one file.")

@@ -130,8 +130,7 @@ def looks_like_ids(column_name: str) -> bool:
 def _unnamed_ids(table: Table) -> list[str]:
     """A first column such as `ticket_id`, or the rows' names, or else the rows' order."""
     first = int(table.header[0] in _ROW_NAMES and len(table.header) > 1)
-    is_called_id = re.search(r"(?i:[\W_]id)$|[a-z]I[dD]$", table.header[first])
-    if is_called_id and _tells_apart(ids := table.cells_at(first)):
+    if looks_like_ids(table.header[first]) and _tells_apart(ids := table.cells_at(first)):
         return ids
     names = _row_names(table)
     if names and any(names) and names != list(map(str, range(len(names)))):

@@ -14,7 +14,7 @@ from engine.store.corpus import REDIRECTS, Corpus, part_name
 from engine.store.manifest import fingerprint
 from engine.store.output import Draft, Output, Prepared, Result
 from engine.store.parquet import write_parquet
-from engine.store.staging import Staging
+from engine.store.staging import Staging, Summary
 from jobs.runners import Runners
 from jobs.settings.ingest import Ingest
 from jobs.steps.ingest.earlier import PAGES, Earlier
@@ -78,34 +78,13 @@ def _make(settings: Ingest, inputs: Inputs, rules: Rules, runners: Runners, stag
     parts, page_tables = settle_repeats(parts, runners.text, staging)
 
     verdicts: Counter[str] = sum((Counter(part["verdicts"]) for part in parts), Counter())
-    counts = {
-        "read": verdicts.total(),
-        "documents": verdicts.pop("kept", 0),
-        "dropped": dict(verdicts.most_common()),
-    }
+    dropped = {reason: count for reason, count in verdicts.most_common() if reason != "kept"}
+    counts = {"read": verdicts.total(), "documents": verdicts["kept"], "dropped": dropped}
     damage = found.missing + [message for part in parts for message in part["damage"]]
     damage += [f"{corpus.uri} was partial." for corpus in inputs.corpora if corpus.detail("partial")]
     skipped = [name for part in parts for name in part["skipped"]]
-    for message in damage[:10]:
-        log.warning("The corpus is partial. %s", message)
-    for name in skipped[:10]:
-        log.warning("Skipped a page that is past a limit: %s", name)
-    if not counts["documents"]:
-        is_helped = bool(verdicts.keys() & {"stub", "list", "short", "disambiguation"})
-        log.warning(
-            "No document was kept.%s", " --keep-all also keeps stubs, lists and short pages." * is_helped
-        )
-
-    staged = [part["documents"] for part in parts if part["verdicts"].get("kept")] or [
-        _empty(schema, staging)
-    ]
-    redirects = [part["redirects"] for part in parts if part["redirects"]]
-    redirects += [
-        files.copy(uri, staging.new_file()) for corpus in inputs.corpora for uri in corpus.redirect_files
-    ]
-    published = {part_name(number): uri for number, uri in enumerate(staged)}
-    published |= {f"{REDIRECTS}/part-{number:05}.table": uri for number, uri in enumerate(redirects)}
-    published |= {f"{PAGES}/{number:05}.arrow": uri for number, uri in enumerate(page_tables) if found.dumps}
+    _warn(damage, skipped, verdicts)
+    published = _published(parts, page_tables if found.dumps else [], inputs.corpora, schema, staging)
     if recalled := sum(part["recalled"] for part in parts):
         log.info("%s pages had not changed, and were not cleaned again.", f"{recalled:,}")
     names = {uri: name for name, uri in published.items()}
@@ -124,11 +103,33 @@ def _make(settings: Ingest, inputs: Inputs, rules: Rules, runners: Runners, stag
     return Draft(published, counts, details)
 
 
+def _warn(damage: list[str], skipped: list[str], verdicts: Counter[str]) -> None:
+    for message in damage[:10]:
+        log.warning("The corpus is partial. %s", message)
+    for name in skipped[:10]:
+        log.warning("Skipped a page that is past a limit: %s", name)
+    if not verdicts["kept"]:
+        is_helped = bool(verdicts.keys() & {"stub", "list", "short", "disambiguation"})
+        log.warning(
+            "No document was kept.%s", " --keep-all also keeps stubs, lists and short pages." * is_helped
+        )
+
+
+def _published(
+    parts: list[Summary], page_tables: list[str], corpora: list[Corpus], schema: pa.Schema, staging: Staging
+) -> dict[str, str]:
+    """The staged files, by their names in the corpus."""
+    documents = [part["documents"] for part in parts if part["verdicts"].get("kept")]
+    if not documents:
+        documents = [staging.new_file()]
+        write_parquet(documents[0], schema.empty_table())
+    redirects = [part["redirects"] for part in parts if part["redirects"]]
+    redirects += [files.copy(uri, staging.new_file()) for corpus in corpora for uri in corpus.redirect_files]
+    published = {part_name(number): uri for number, uri in enumerate(documents)}
+    published |= {f"{REDIRECTS}/part-{number:05}.table": uri for number, uri in enumerate(redirects)}
+    return published | {f"{PAGES}/{number:05}.arrow": uri for number, uri in enumerate(page_tables)}
+
+
 def _language_of(corpora: list[Corpus]) -> str | None:
     languages = {corpus.language for corpus in corpora}
     return languages.pop() if len(languages) == 1 else None
-
-
-def _empty(schema: pa.Schema, staging: Staging) -> str:
-    write_parquet(uri := staging.new_file(), schema.empty_table())
-    return uri
