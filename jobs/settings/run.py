@@ -64,5 +64,5 @@ class Job(Scheduled):
     build: Section = None
     score: Section = None
     evaluate: Section = None
-    gates: dict[str, Any] = Field(default={})
-    conditions: list[dict[str, Any]] = Field(default=[])
+    gates: Gates = Gates.parse({})
+    conditions: list[Condition] = Field(default=[])

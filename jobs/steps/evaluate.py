@@ -1,7 +1,7 @@
 """Compare scores with people's ratings."""
 
 from engine.evaluation.evaluation import Evaluation, evaluate
-from engine.evaluation.study import prepare
+from engine.evaluation.study import Study, prepare
 from engine.evaluation.summary import sections
 from engine.store.inputs.options import RatingsFormat
 from engine.store.inputs.ratings import read_ratings
@@ -13,6 +13,11 @@ from jobs.terminal import print_table, printable
 
 
 def run(settings: Evaluate, runners: Runners) -> Evaluation:
+    return write_files(*measure(settings), settings)
+
+
+def measure(settings: Evaluate) -> tuple[Evaluation, Study]:
+    """The figures, and what they came from. Nothing is written."""
     uris = [scores_uri(path) for path in settings.scores]
     ratings = read_ratings(settings.ratings, settings)
     # The options that name columns are for the first file, but a code is a study's own.
@@ -20,7 +25,7 @@ def run(settings: Evaluate, runners: Runners) -> Evaluation:
     other = None if settings.other_ratings is None else read_ratings(settings.other_ratings, form)
     again = None if settings.reratings is None else read_ratings(settings.reratings, form, again=True)
     study = prepare(uris, ratings, settings, other, again)
-    return write_files(evaluate(study, settings), study, settings)
+    return evaluate(study, settings), study
 
 
 def show(evaluation: Evaluation) -> None:

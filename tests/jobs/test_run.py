@@ -10,6 +10,7 @@ import pytest
 import jobs
 from engine.errors import GateError, UserError
 from engine.models import sweep
+from jobs.steps import evaluate as evaluating
 from tests.support import made_up_texts, made_up_word, read, scores_of, write_documents
 
 JOB = """
@@ -96,6 +97,11 @@ def test_only_the_steps_that_a_change_touches_run_again(job):
         ("evaluate.resamples=x", r"\[evaluate\]"),
         ("build.dims", "key=value"),
         ("build=3", "must be a section"),
+        ("gates=3", "must be a section"),
+        ("gates.min_r=2", r"\[gates\]: min_r cannot be"),
+        ("conditions=[{}]", r"\[\[conditions\]\]: The setting 'name' is needed"),
+        ("conditions=[3]", "conditions cannot be 3"),
+        ("score.top=[1, 2]", "takes no `top`"),
     ],
 )
 def test_a_mistake_is_named_before_any_work(job, tmp_path, change, message):
@@ -249,6 +255,16 @@ def test_a_sweeps_space_is_its_best_cells(job, tmp_path):
     assert outcome.evaluation.best["model"] == "lsa dims=12"
     scores = jobs.score(outcome, tmp_path / "texts.txt", out=tmp_path / "scores.parquet")
     np.testing.assert_allclose(scores_of(scores), scores_by_model(outcome)["lsa dims=12"], atol=1e-5)
+
+
+def test_a_sweep_is_evaluated_once_and_its_report_reads_the_best_space(job, tmp_path, monkeypatch):
+    studies, evaluate = [], evaluating.evaluate
+    monkeypatch.setattr(
+        evaluating, "evaluate", lambda study, options: studies.append(study) or evaluate(study, options)
+    )
+    jobs.run(job, set={"build.dims": [2, 12], "evaluate.report": True})
+    assert len(studies) == 1
+    assert "first dimensions of <b>lsa dims=12" in (tmp_path / "results/report.html").read_text("utf-8")
 
 
 def test_your_own_keywords_reach_only_the_cells_that_use_keywords(job, tmp_path):

@@ -13,11 +13,11 @@ from engine.store.staging import Staging
 from jobs.runners import Runners
 from jobs.settings.run import Run
 from jobs.steps.run import plan
-from jobs.steps.run.cells import cells_of
+from jobs.steps.run.cells import cells_of, is_sweep
 from jobs.steps.run.changes import changes_between
-from jobs.steps.run.flow import Flow
+from jobs.steps.run.flow import Flow, check
 from jobs.steps.run.gates import corpus_failures, score_failures
-from jobs.steps.run.job_file import JobFile, read_job
+from jobs.steps.run.job_file import read_job
 from jobs.steps.run.versions import REPORT, JobFolder, Version
 from jobs.steps.run.wiring import place_for
 from jobs.terminal import print_fields, print_table, quietly
@@ -43,20 +43,19 @@ class Outcome:
 
 
 def run(settings: Run, _: Runners) -> Outcome | plan.Plan:
-    file = read_job(settings)
-    cells = cells_of(file)
-    folder = JobFolder(files.locate(file.job.out))
-    with Runners(file.job) as runners:
-        flow = Flow(file, cells, folder.uri, runners)
-        flow.check()
-        folder.refuse_if_foreign()
+    job = read_job(settings)
+    cells, folder = cells_of(job), JobFolder(job.out)
+    check(job, cells)
+    folder.refuse_if_foreign()
+    with Runners(job) as runners:
         if settings.plan:
-            return plan.plan_of(flow)
-        if flow.is_sweep or file.job.ingest is not None:
+            return plan.plan_of(job, cells, runners)
+        if is_sweep(job, cells) or job.ingest is not None:
             with quietly():  # A build that cannot fit is refused now, and not after hours.
-                plan.plan_of(flow)
+                plan.plan_of(job, cells, runners)
+        flow = Flow(job, cells, runners)
         with holding(folder.uri, wait=False):
-            version = _make_version(file, flow, folder)
+            version = _make_version(flow, folder)
             outcome = _settle(version, folder)
             if (
                 flow.evaluation
@@ -66,7 +65,7 @@ def run(settings: Run, _: Runners) -> Outcome | plan.Plan:
             ):
                 folder.show_report(version)
                 flow.evaluation.files["report"] = f"{folder.uri}/{REPORT}"
-            folder.prune(file.job.keep, flow.spare)
+            folder.prune(job.keep, flow.spare)
     if version.failures:
         stays = (
             f"Version {outcome.current.version} stays current"
@@ -79,8 +78,8 @@ def run(settings: Run, _: Runners) -> Outcome | plan.Plan:
     return replace(outcome, evaluation=flow.evaluation, published=flow.beside_published, steps=flow.steps)
 
 
-def _make_version(file: JobFile, flow: Flow, folder: JobFolder) -> Version:
-    current, documents, failures = folder.current(), None, []
+def _make_version(flow: Flow, folder: JobFolder) -> Version:
+    gates, current, documents, failures = flow.job.gates, folder.current(), None, []
     old = {
         kind: files.within(folder.uri, path) for kind, path in (current.results if current else {}).items()
     }
@@ -90,12 +89,13 @@ def _make_version(file: JobFile, flow: Flow, folder: JobFolder) -> Version:
     ]
     if (corpus := flow.make_corpus(old.get("corpus"), earlier)) is not None:
         documents = len(corpus) - cast(int, corpus.detail("empty") or 0)
-        failures = corpus_failures(file.gates, documents, bool(corpus.detail("partial")), current)
+        failures = corpus_failures(gates, documents, bool(corpus.detail("partial")), current)
     if not failures:  # Or the hours that follow would be wasted.
         flow.make_the_rest()
-    if corpus is None and "space" in flow.results and not flow.is_sweep:  # Its corpora were named in [build].
+    if corpus is None and "space" in flow.results and not is_sweep(flow.job, flow.cells):
+        # Its corpora were named in [build].
         documents = find_space(flow.results["space"]).manifest.counts["documents"] or None
-        failures = corpus_failures(file.gates, documents, False, current) if documents else []
+        failures = corpus_failures(gates, documents, False, current) if documents else []
     report = flow.evaluation.files.get("report", "") if flow.evaluation else ""
     own_report = (
         report.removeprefix(f"{folder.uri}/") if report.startswith(f"{folder.uri}/versions/") else None
@@ -110,7 +110,7 @@ def _make_version(file: JobFile, flow: Flow, folder: JobFolder) -> Version:
         changes_between(old, flow.results, flow.runners.text, staging),
         steps=flow.steps,
     )
-    return replace(version, failures=failures or score_failures(file.gates, version))
+    return replace(version, failures=failures or score_failures(gates, version))
 
 
 def _settle(version: Version, folder: JobFolder) -> Outcome:

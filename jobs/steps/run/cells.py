@@ -1,6 +1,7 @@
 """A list in a job file is an axis, and each choice of one value from every axis is a cell."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import product
 from typing import Any, get_origin
@@ -11,7 +12,7 @@ from engine.models.recipe import Scoring
 from engine.text.options import Preprocessing
 from jobs.commands import settings_of
 from jobs.settings.run import Condition, Job
-from jobs.steps.run.job_file import JobFile, Name
+from jobs.steps.run.job_file import Name
 
 SWEPT_STEPS = ("subcorpus", "build", "score")
 MAX_CELLS = 20_000
@@ -20,7 +21,7 @@ MAX_CELLS = 20_000
 @dataclass(frozen=True)
 class Cell:
     sections: dict[str, dict[str, Any]]
-    """The settings of each step that the cell has."""
+    """Its own settings, for the swept steps that it has."""
     axes: dict[str, Any]
     condition: str = ""
 
@@ -39,11 +40,13 @@ class Cell:
         return f"{self.condition}: {self.short_label}" if self.condition else self.short_label
 
 
-def cells_of(file: JobFile) -> list[Cell]:
-    cells = [
-        cell for condition in file.conditions or [Condition(name="")] for cell in _cells(file.job, condition)
-    ]
+def cells_of(job: Job) -> list[Cell]:
+    cells = [cell for condition in job.conditions or [Condition(name="")] for cell in _cells(job, condition)]
     return list({cell.label: cell for cell in cells}.values())
+
+
+def is_sweep(job: Job, cells: Sequence[Cell]) -> bool:
+    return len(cells) > 1 or bool(job.conditions)
 
 
 def _cells(job: Job, condition: Condition) -> list[Cell]:

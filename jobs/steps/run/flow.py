@@ -6,7 +6,7 @@ import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeVar, cast
 
 from engine.errors import UserError
 from engine.store.corpus import Corpus
@@ -15,27 +15,40 @@ from engine.store.verification import problems_of
 from jobs.commands import step_of
 from jobs.memory import PeakMemory
 from jobs.runners import Runners
-from jobs.settings.common import Scheduled
+from jobs.settings.common import Scheduled, Settings
 from jobs.settings.evaluate import Evaluate
+from jobs.settings.run import Job
 from jobs.steps.index import open_corpus
 from jobs.steps.run import published
-from jobs.steps.run.cells import SWEPT_STEPS, Cell
-from jobs.steps.run.job_file import STEPS, JobFile
-from jobs.steps.run.sweep import Sweep
-from jobs.steps.run.wiring import MAKES, wire
+from jobs.steps.run.cells import SWEPT_STEPS, Cell, is_sweep
+from jobs.steps.run.sweep import Sweep, check_scoring
+from jobs.steps.run.wiring import MAKES, walk
 from jobs.terminal import quietly
 
 if TYPE_CHECKING:
     from engine.evaluation.evaluation import Evaluation
 
+Kind = TypeVar("Kind", bound=Settings)
+
 log = logging.getLogger("wikisem")
+
+
+def check(job: Job, cells: Sequence[Cell]) -> None:
+    """Find every mistake in the settings before any work is done."""
+    published.of_single_cells(job.conditions, cells)
+    for cell in cells:
+        steps = dict(walk(job, cell, {}))
+        if is_sweep(job, cells):
+            check_scoring(steps.get("score"))
+    if isinstance(settings := steps.get("evaluate"), Evaluate):
+        with quietly():
+            read_ratings(settings.ratings, settings)
 
 
 @dataclass
 class Flow:
-    file: JobFile
+    job: Job
     cells: list[Cell]
-    out: str
     runners: Runners
     results: dict[str, str] = field(default_factory=dict)
     further: list[str] = field(default_factory=list)
@@ -47,97 +60,78 @@ class Flow:
     """Our figures beside those that the conditions give."""
 
     @property
-    def known(self) -> dict[str, Any]:
-        return self.file.job.inputs | self.results
-
-    @property
-    def is_sweep(self) -> bool:
-        return len(self.cells) > 1 or bool(self.file.conditions)
-
-    @property
     def best_r(self) -> float | None:
         r = self.evaluation.model(self.evaluation.leading[0])["r"] if self.evaluation else None
         return None if r is None or math.isnan(r) else float(r)
 
-    def check(self) -> None:
-        """Find every mistake in the settings before any work is done."""
-        published.of_single_cells(self.file.conditions, self.cells)
-        for cell in self.cells:
-            known = dict(self.file.job.inputs)
-            for step in STEPS:
-                if (section := cell.sections.get(step, getattr(self.file.job, step))) is not None:
-                    if step in SWEPT_STEPS or cell is self.cells[0]:
-                        settings = wire(step, section, known, self.out)
-                        if isinstance(settings, Evaluate):
-                            with quietly():
-                                read_ratings(settings.ratings, settings)
-                    known[MAKES.get(step, step)] = f"<{step}>"
-
     def make_corpus(self, previous: str | None, earlier: Sequence[str]) -> Corpus | None:
-        job = self.file.job
-        if job.ingest is not None:
-            self.results["corpus"] = self._step("ingest", {"previous": previous} | job.ingest).uri
+        for step, settings in self._walk("ingest"):
+            self.results["corpus"] = self._run(step, _with_defaults(settings, previous=previous))
             # A dump that was only fetched or copied again gives the same corpus, and so nothing new.
             if same := _same_corpus(self.results["corpus"], earlier):
                 self.spare, self.results["corpus"] = [self.results["corpus"]], same
-        corpus = self.known.get("corpus")
+        corpus = self.results.get("corpus", self.job.inputs.get("corpus"))
         return open_corpus(corpus, self.runners) if isinstance(corpus, str) else None
 
     def make_the_rest(self) -> None:
-        job = self.file.job
-        if job.index is not None:
-            self._step("index", job.index)
-        if job.keywords is not None:
-            self.results["keywords"] = self._step("keywords", job.keywords).uri
-        if self.is_sweep:
-            self._sweep()
-        else:
-            for step, section in self.cells[0].sections.items():
-                self.results[MAKES[step]] = self._step(step, section).uri
-        if job.evaluate is not None:
-            figures = {
-                "published": published.of_single_cells(self.file.conditions, self.cells),
-                "reproduced": self.beside_published,
-            }
-            self.evaluation = self._step("evaluate", figures | job.evaluate)
+        sweep = Sweep(self.job.out, self.runners) if is_sweep(self.job, self.cells) else None
+        for step, settings in self._walk("index", "keywords", *(() if sweep else SWEPT_STEPS)):
+            uri = self._run(step, settings)
+            if step in MAKES:
+                self.results[MAKES[step]] = uri
+        if sweep:
+            self._sweep(sweep)
+        for _, settings in self._walk("evaluate"):
+            with self._timed("evaluate"):
+                self.evaluation = self._evaluate(cast(Evaluate, settings), sweep)
             self.results["evaluation"] = self.evaluation.files["table"]
 
-    def _sweep(self) -> None:
-        sweep, subcorpora = Sweep(self.out, self.runners), {}
+    def _walk(self, *steps: str) -> Iterator[tuple[str, Settings]]:
+        return walk(self.job, self.cells[0], self.results, steps)
+
+    def _sweep(self, sweep: Sweep) -> None:
+        subcorpora: dict[str, str] = {}
         for cell in self.cells:
-            known = self.known
-            if (section := cell.sections.get("subcorpus")) is not None:
-                if repr(section) not in subcorpora:
-                    subcorpora[repr(section)] = self._step("subcorpus", section).uri
-                known["subcorpus"] = subcorpora[repr(section)]
-            sweep.add(cell, known)
+            made, steps = dict(self.results), dict[str, Any]()
+            for step, settings in walk(self.job, cell, made, SWEPT_STEPS):
+                steps[step] = settings
+                if step == "subcorpus":
+                    if (key := repr(cell.sections[step])) not in subcorpora:
+                        subcorpora[key] = self._run(step, settings)
+                    made["subcorpus"] = subcorpora[key]
+            sweep.add(cell, steps.get("build"), steps["score"])
         with self._timed("sweep") as record:
             result = sweep.run()
             record["reused"] = result.reused
         self.results["scores"], self.further = result.uri, list(subcorpora.values())
         if subcorpora:
             self.results["subcorpus"] = self.further[0]
-        if (section := self.file.job.evaluate) is not None:
-            no_files = dict.fromkeys(["out", "report", "figures", "misjudged"])
-            with quietly():
-                ranked = step_of("evaluate").run(
-                    wire("evaluate", section | no_files, self.known, self.out), self.runners
-                )
-            self.beside_published = published.side_by_side(self.file.conditions, self.cells, ranked)
-            for settings in sweep.builds_to_keep(ranked.leading):
-                self.further.append(step_of("build").run(settings, self.runners).uri)
-                self.results.setdefault("space", self.further[-1])
 
-    def _step(self, step: str, section: dict[str, Any]) -> Any:
-        settings = wire(step, section, self.known, self.out)
+    def _evaluate(self, settings: Evaluate, sweep: Sweep | None) -> "Evaluation":
+        from jobs.steps.evaluate import measure
+        from jobs.steps.evaluate_files import write_files
+
+        conditions = self.job.conditions
+        settings = _with_defaults(settings, published=published.of_single_cells(conditions, self.cells))
+        evaluation, study = measure(settings)
+        self.beside_published = published.side_by_side(conditions, self.cells, evaluation)
+        # Before the files are written, since the report reads these spaces.
+        for build in sweep.builds_to_keep(evaluation.leading) if sweep else []:
+            self.further.append(step_of("build").run(build, self.runners).uri)
+            self.results.setdefault("space", self.further[-1])
+        settings = _with_defaults(settings, reproduced=self.beside_published)
+        return write_files(evaluation, study, settings)
+
+    def _run(self, step: str, settings: Settings) -> str:
+        """The result's path."""
         with self._timed(step) as record, self.runners.changed(settings.chosen(Scheduled)) as runners:
-            value = step_of(step).run(settings, runners)
-            record["reused"] = getattr(value, "reused", False)
-        return value
+            result = step_of(step).run(settings, runners)
+            record["reused"] = getattr(result, "reused", False)
+        return cast(str, result.uri)
 
     @contextmanager
     def _timed(self, step: str) -> Iterator[dict[str, Any]]:
-        started, record = time.monotonic(), dict[str, Any](step=step)
+        started, record = time.monotonic(), dict[str, Any](step=step, reused=False)
         with PeakMemory() as peak:
             yield record
         record |= {"seconds": round(time.monotonic() - started, 2), "peak_mb": peak.bytes >> 20}
@@ -146,6 +140,11 @@ class Flow:
             "up to date" if record["reused"] else f"{record['seconds']:.1f} s, {record['peak_mb']:,} MB here"
         )
         log.info("[%s] %s", step, state, extra={"data": record})
+
+
+def _with_defaults(settings: Kind, **defaults: Any) -> Kind:
+    unset = defaults.keys() - settings.model_fields_set
+    return settings.model_copy(update={name: defaults[name] for name in unset})
 
 
 def _same_corpus(uri: str, others: Sequence[str]) -> str | None:

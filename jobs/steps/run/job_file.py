@@ -25,14 +25,8 @@ class Name:
     name: str
 
 
-@dataclass(frozen=True)
-class JobFile:
-    job: Job
-    gates: Gates
-    conditions: list[Condition]
-
-
-def read_job(settings: Run) -> JobFile:
+def read_job(settings: Run) -> Job:
+    """The job, with whole paths and `Name`s in its sections. Those are checked once they are wired."""
     folder, values = _load(settings.job)
     changes = settings.set if isinstance(settings.set, dict) else dict(map(_change, settings.set))
     names = {*RESULTS, *_table(values, "inputs"), *(key[7:] for key in changes if key.startswith("inputs."))}
@@ -43,15 +37,21 @@ def read_job(settings: Run) -> JobFile:
             change = {part: change}
         values = _merged(values, _with_paths(change, os.getcwd(), names))
     given = settings.chosen(Scheduled) | ({"out": settings.out} if settings.out else {})
+    # Parsed by themselves, so that a message names the setting and not the whole table.
+    values["gates"] = Gates.parse(_table(values, "gates"), "In [gates]: ")
+    if isinstance(conditions := values.get("conditions"), list):
+        values["conditions"] = [
+            Condition.parse(item, "In [[conditions]]: ") if isinstance(item, dict) else item
+            for item in conditions
+        ]
     job = Job.parse(values | given, "In the job file: ")
     if missing := [name for name, path in job.inputs.items() if path == ""]:
         raise UserError(f"This job needs {', '.join(missing)}. Give each as --set inputs.{missing[0]}=PATH.")
     if not job.conditions and all(getattr(job, step) is None for step in STEPS):
         raise UserError(f"The job has no step. Add one of {', '.join(f'[{step}]' for step in STEPS)}.")
-    conditions = [Condition.parse(condition, "In [[conditions]]: ") for condition in job.conditions]
-    if len({condition.name for condition in conditions}) < len(conditions):
+    if len({condition.name for condition in job.conditions}) < len(job.conditions):
         raise UserError("Two conditions have the same name.")
-    return JobFile(job, Gates.parse(job.gates, "In [gates]: "), conditions)
+    return job.model_copy(update={"out": files.locate(job.out)})
 
 
 def _load(path: str) -> tuple[str, dict[str, Any]]:

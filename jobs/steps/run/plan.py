@@ -13,15 +13,14 @@ from jobs.runners import Runners
 from jobs.settings.build import Build
 from jobs.settings.common import Settings
 from jobs.settings.ingest import Ingest
+from jobs.settings.run import Job
 from jobs.settings.subcorpus import Subcorpus
 from jobs.steps.build import check_room
 from jobs.steps.ingest import rules_of
 from jobs.steps.ingest.reading import as_user_errors
 from jobs.steps.ingest.sources import Inputs
-from jobs.steps.run.cells import Cell
-from jobs.steps.run.flow import Flow
-from jobs.steps.run.job_file import STEPS
-from jobs.steps.run.wiring import MAKES, wire
+from jobs.steps.run.cells import Cell, is_sweep
+from jobs.steps.run.wiring import MAKES, walk
 from jobs.terminal import print_table
 
 # From the English dumps.
@@ -41,48 +40,40 @@ class Plan:
     cells: int
 
 
-def plan_of(flow: Flow) -> Plan:
+def plan_of(job: Job, cells: list[Cell], runners: Runners) -> Plan:
     """Raises UserError if a build cannot fit."""
-    planner = _Planner(flow, flow.runners)
+    planner = _Planner(job, is_sweep(job, cells), runners)
     kinds = {
-        (cell.condition, cell.model, *map(str, map(cell.axes.get, _COSTLY_AXES))): cell for cell in flow.cells
+        (cell.condition, cell.model, *map(str, map(cell.axes.get, _COSTLY_AXES))): cell for cell in cells
     }
     plans = [planner.steps_of(cell) for cell in kinds.values()]
-    return Plan(max(plans, key=lambda steps: sum(step["memory_gb"] for step in steps)), len(flow.cells))
+    return Plan(max(plans, key=lambda steps: sum(step["memory_gb"] for step in steps)), len(cells))
 
 
 class _Planner:
-    def __init__(self, flow: Flow, runners: Runners) -> None:
-        self._flow, self._runners = flow, runners
+    def __init__(self, job: Job, is_sweep: bool, runners: Runners) -> None:
+        self._job, self._runners = job, runners
+        # The steps whose results can be named before they are made.
+        self._foreseen = ("ingest",) if is_sweep else ("ingest", "subcorpus", "build")
         self._sizes: dict[str, Size] = {}
         self._ingested: tuple[str | None, Size] | None = None
 
     def steps_of(self, cell: Cell) -> list[dict[str, Any]]:
-        job, known, rows = self._flow.file.job, dict(self._flow.file.job.inputs), []
-        all_exist = True
-        for step in STEPS:
-            if (section := cell.sections.get(step, getattr(job, step))) is None:
-                continue
-            settings = wire(step, section, known, self._flow.out)
-            can_tell = all_exist and (
-                step == "ingest" or (step in ("subcorpus", "build") and not self._flow.is_sweep)
-            )
+        results, rows, all_exist = dict[str, str](), [], True
+        for step, settings in walk(self._job, cell, results):
+            can_tell = all_exist and step in self._foreseen
             if isinstance(settings, Ingest):
                 made, size = self._ingested = self._ingested or self._ingest(settings)
             else:
                 made, size = self._made(step, settings) if can_tell else None, self._size(settings)
             if step in MAKES:
-                known[MAKES[step]] = name = made or f"<{step}>"
+                results[MAKES[step]] = name = made or f"<{step}>"
                 self._sizes[name] = size
             cost = Cost(0, 0) if made else self._cost(settings, size)
-            state = (
-                "up to date"
-                if made
-                else "would run"
-                if can_tell or not all_exist
-                else "runs unless up to date"
-            )
-            all_exist &= bool(made) or not can_tell
+            if can_tell:
+                all_exist, state = bool(made), "up to date" if made else "would run"
+            else:
+                state = "runs unless up to date" if all_exist else "would run"
             gigabytes = {"memory_gb": round(cost.memory / 1e9, 2), "disk_gb": round(cost.disk / 1e9, 2)}
             rows.append({"step": step, "state": state, "documents": size.documents or None} | gigabytes)
         return rows
@@ -96,10 +87,8 @@ class _Planner:
         if made := self._made("ingest", settings):
             return made, Size.of([Corpus.open(made)])
         with as_user_errors():
-            inputs, limit = (
-                Inputs.of(settings, self._runners.cache),
-                rules_of(settings).words or _WORDS_PER_ARTICLE,
-            )
+            inputs = Inputs.of(settings, self._runners.cache)
+            limit = rules_of(settings).words or _WORDS_PER_ARTICLE
         own = tuple(file for file in inputs.stored if file.name.endswith(".parquet"))
         dumps: list[Any] = [
             *(file for file in inputs.stored if file not in own),

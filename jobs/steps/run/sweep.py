@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Any, TypeVar, cast
 
 import pyarrow as pa
@@ -20,14 +21,22 @@ from engine.store.staging import Staging
 from engine.store.tables import produce_table
 from jobs.runners import Runners
 from jobs.settings.build import Build
+from jobs.settings.common import Settings
 from jobs.settings.score import WAYS, Score
 from jobs.steps.build import Plan, output_of
 from jobs.steps.run.cells import Cell
-from jobs.steps.run.wiring import place_for, wire
+from jobs.steps.run.wiring import place_for
 from jobs.steps.score import Request, recorded, space_of
 
 Value = TypeVar("Value")
 _MODELS_KEPT = 2
+
+
+def check_scoring(score: Settings | None) -> None:
+    if not isinstance(score, Score):
+        raise UserError("A sweep compares scores, so a job with lists or conditions needs a [score] section.")
+    if score.top or score.matrix:
+        raise UserError("A sweep scores the same pairs with each cell, so it takes no `top` or `matrix`.")
 
 
 @dataclass(frozen=True)
@@ -56,46 +65,23 @@ class Sweep:
             self._shared[kind, repr(key)] = make()
         return cast(Value, self._shared[kind, repr(key)])
 
-    def add(self, cell: Cell, known: dict[str, Any]) -> None:
-        if "score" not in cell.sections:
-            raise UserError(
-                "A sweep compares scores, so a job with lists or conditions needs a [score] section."
-            )
-        placeholder = {"space": "built"} if "build" in cell.sections else {}
-        score = cast(Score, wire("score", cell.sections["score"], known | placeholder, self.out))
-        if score.top or score.matrix:
-            raise UserError("A sweep scores the same pairs with each cell, so it takes no `top` or `matrix`.")
+    def add(self, cell: Cell, build: Build | None, score: Score) -> None:
         inputs = [getattr(score, name) for name in ("texts", "keywords", "id_column", "text_column", *WAYS)]
         request = self._once("request", inputs, lambda: Request.of(score))
-        if "build" not in cell.sections:
+        self._cells.append(self._prepare(cell, build, score, request))
+
+    def _prepare(self, cell: Cell, build: Build | None, score: Score, request: Request) -> _Prepared:
+        prepared = partial(_Prepared, cell, score, request)
+        if build is None:
             space, stored = space_of(score)
             identity = space.analysis.record(), stored and stored.manifest.fingerprint
-            prepared = _Prepared(
-                cell,
-                score,
-                request,
-                space.recipe,
-                identity,
-                space=space,
-                space_uri=stored.uri if stored else None,
-            )
-        else:
-            prepared = self._to_build(
-                cell, score, request, cast(Build, wire("build", cell.sections["build"], known, self.out))
-            )
-        self._cells.append(prepared)
-
-    def _to_build(self, cell: Cell, score: Score, request: Request, build: Build) -> _Prepared:
-        plan = self._once("plan", Plan.inputs_of(build), lambda: Plan.of(build, self.runners)).with_recipe_of(
-            build
-        )
+            return prepared(space.recipe, identity, space=space, space_uri=stored.uri if stored else None)
+        shared = self._once("plan", Plan.inputs_of(build), lambda: Plan.of(build, self.runners))
+        plan = shared.with_recipe_of(build)
         recipe = plan.recipe.model_copy(update=score.chosen(Scoring))
         if not model_named(recipe.model).needs_corpus:
-            return _Prepared(
-                cell, score, request, recipe, plan.analysis.record(), space=Space(recipe, plan.analysis)
-            )
-        uri = output_of(build, plan).uri
-        return _Prepared(cell, score, request, recipe, plan.fingerprint, plan, space_uri=uri, build=build)
+            return prepared(recipe, plan.analysis.record(), space=Space(recipe, plan.analysis))
+        return prepared(recipe, plan.fingerprint, plan, space_uri=output_of(build, plan).uri, build=build)
 
     def builds_to_keep(self, ranked_labels: Sequence[str]) -> list[Build]:
         """Spaces are large and a sweep may have thousands, so only the best cells of a few models get one."""

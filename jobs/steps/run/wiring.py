@@ -1,13 +1,15 @@
-"""Each step's full settings: its section, with its inputs and its output filled in."""
+"""The walk through a job's steps, which fills in each section's inputs and its output."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 from engine.errors import UserError
 from engine.store.output import FINGERPRINT
 from jobs.commands import settings_of
 from jobs.settings.common import Settings
-from jobs.steps.run.job_file import Name
+from jobs.settings.run import Job
+from jobs.steps.run.cells import Cell
+from jobs.steps.run.job_file import STEPS, Name
 
 MAKES = {
     "ingest": "corpus",
@@ -37,8 +39,22 @@ def place_for(kind: str, out: str, name: str = FINGERPRINT) -> str:
     )
 
 
-def wire(step: str, section: Mapping[str, Any], known: Mapping[str, Any], out: str) -> Settings:
-    """`known` holds the job's inputs, and what its steps have made so far."""
+def walk(
+    job: Job, cell: Cell, made: dict[str, str], steps: Sequence[str] = STEPS
+) -> Iterator[tuple[str, Settings]]:
+    """Those of the steps that a cell has, in order, each with its full settings.
+
+    The caller puts a step's result in `made`, under its kind, for later steps to take. Where it makes
+    nothing, as in a check or a plan, they take a placeholder.
+    """
+    for step in steps:
+        if (section := cell.sections.get(step, getattr(job, step))) is not None:
+            yield step, _wire(step, section, job.inputs | made, job.out)
+            if step in MAKES:
+                made.setdefault(MAKES[step], f"<{step}>")
+
+
+def _wire(step: str, section: Mapping[str, Any], known: Mapping[str, Any], out: str) -> Settings:
     values: dict[str, Any] = {
         setting: known[found]
         for setting, names in _TAKES[step].items()
@@ -46,18 +62,17 @@ def wire(step: str, section: Mapping[str, Any], known: Mapping[str, Any], out: s
     }
     if step in MAKES:
         values["out"] = place_for(MAKES[step], out)
-        values["overwrite"] = (
-            "out" not in section
-        )  # Under its own fingerprint, only a damaged result differs.
+        # Under its own fingerprint, only a damaged result differs.
+        values["overwrite"] = "out" not in section
     values |= {key: _filled(value, known, step) for key, value in section.items()}
     # TOML has no null, so `false` is how a condition takes back a path that the job gave.
-    takes_data = {key for key, field in settings_of(step).model_fields.items() if field.annotation is Any}
-    values = {
-        key: value for key, value in values.items() if not (value is False and key in {*takes_data, "report"})
-    }
+    kind = settings_of(step)
+    for key, value in section.items():
+        if value is False and (key == "report" or kind.model_fields[key].annotation is Any):
+            del values[key]
     if values.get("report") is True:
         values["report"] = f"{out}/versions/report-{FINGERPRINT}.html"
-    return settings_of(step).parse(values, f"In [{step}]: ")
+    return kind.parse(values, f"In [{step}]: ")
 
 
 def _filled(value: Any, known: Mapping[str, Any], step: str) -> Any:
