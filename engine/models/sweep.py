@@ -1,12 +1,14 @@
 """Scoring many recipes on the same texts, with whatever they share made once."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
 
+from engine.errors import UserError, some_of
 from engine.matrix.term_matrix import TermMatrix
 from engine.models import model_named
 from engine.models.building import Background, count_background, fit_space, matrix_settings
@@ -24,6 +26,7 @@ _CELLS_FOR_ONE_TASK = 5_000_000
 
 @dataclass(frozen=True)
 class Variant:
+    label: str
     recipe: Recipe
     texts: Sequence[str]
     pairs: Pairs
@@ -40,6 +43,16 @@ class _Fit:
 Source = tuple[Background, Analysis]
 
 
+@contextmanager
+def naming_cells(*labels: str) -> Iterator[None]:
+    """A mistake says which cells it is in, since a sweep may have thousands."""
+    try:
+        yield
+    except UserError as error:
+        names = some_of([repr(label) for label in labels], 3)
+        raise UserError(f"In the cell{'s' * (len(labels) > 1)} {names}: {error}") from error
+
+
 def sweep(cells: Sequence[tuple[Source, Variant]], runner: SummingRunner, staging: Staging) -> list[Array]:
     """Each variant's scores. What an interrupted sweep has finished is not done again."""
     by_matrix: dict[str, dict[str, list[int]]] = defaultdict(lambda: defaultdict(list))
@@ -51,7 +64,8 @@ def sweep(cells: Sequence[tuple[Source, Variant]], runner: SummingRunner, stagin
     fits: dict[bool, list[tuple[list[int], _Fit]]] = {True: [], False: []}
     for key, groups in by_matrix.items():
         (background, analysis), variant = cells[next(iter(groups.values()))[0]]
-        matrix = count_background(background, variant.recipe, analysis, runner, staging.within(key))
+        with naming_cells(*(cells[n][1].label for numbers in groups.values() for n in numbers)):
+            matrix = count_background(background, variant.recipe, analysis, runner, staging.within(key))
         is_small = sum(block.cells for block in matrix.blocks) <= _CELLS_FOR_ONE_TASK
         for numbers in groups.values():
             fits[is_small].append((numbers, _Fit(matrix, analysis, tuple(cells[n][1] for n in numbers))))
@@ -74,10 +88,12 @@ def sweep(cells: Sequence[tuple[Source, Variant]], runner: SummingRunner, stagin
 
 def _fit_and_score(runner: SummingRunner, fit: _Fit, path: str) -> Summary:
     widest = max((variant.recipe for variant in fit.variants), key=lambda recipe: recipe.dims)
-    shared = fit_space(fit.matrix, widest, fit.analysis, runner, Staging(f"{path}-fit"))
+    with naming_cells(*(variant.label for variant in fit.variants)):
+        shared = fit_space(fit.matrix, widest, fit.analysis, runner, Staging(f"{path}-fit"))
     scores = {}
     for number, variant in enumerate(fit.variants):
-        space = model_named(variant.recipe.model).adapt(shared, variant.recipe)
-        found = score_pairs(space, variant.texts, variant.pairs, runner, variant.keywords)
+        with naming_cells(variant.label):
+            space = model_named(variant.recipe.model).adapt(shared, variant.recipe)
+            found = score_pairs(space, variant.texts, variant.pairs, runner, variant.keywords)
         scores[str(number)] = found.astype(np.float32)
     return {"file": write_arrays(path, scores)}

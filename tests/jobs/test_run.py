@@ -158,6 +158,29 @@ def test_a_stopped_sweep_resumes(job, monkeypatch):
     assert fits == ["none", "idf", "entropy", "entropy"]
 
 
+@pytest.mark.parametrize(
+    ("changes", "message"),
+    [
+        ({"build.min_df": [1, 1000]}, "cell 'lsa min_df=1000': No term is left"),
+        (
+            {"build.dims": [2, 3], "build.min_df": [1, 1000]},
+            "cells 'lsa dims=2 min_df=1000', 'lsa dims=3 min_df=1000': No term is left",
+        ),
+        (
+            {"subcorpus.size": [1, 50], "build.global_weight": "idf", "build.min_count": 1},
+            "cell 'lsa size=1': Every term's idf weight is 0",
+        ),
+        (
+            {"build.model": "random-indexing", "build.memory": 0.5, "build.dims": [10, 10_000]},
+            "cell 'random-indexing dims=10000': This build needs",
+        ),
+    ],
+)
+def test_an_impossible_cell_is_named(job, changes, message):
+    with pytest.raises(UserError, match=message):
+        jobs.run(job, set=changes)
+
+
 def test_conditions_have_their_own_settings_and_published_figures(job, tmp_path):
     conditions = """
     [[conditions]]

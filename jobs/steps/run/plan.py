@@ -1,10 +1,12 @@
 """What a job would do, and what that would take, with nothing written."""
 
+from contextlib import nullcontext
 from dataclasses import dataclass
 from typing import Any
 
 from engine.models.costs import BYTES_PER_WORD, Cost, Size, build_cost, index_cost
 from engine.models.recipe import Recipe
+from engine.models.sweep import naming_cells
 from engine.store import files
 from engine.store.corpus import Corpus, is_table_of_texts
 from engine.store.manifest import read_manifest
@@ -52,7 +54,7 @@ def plan_of(job: Job, cells: list[Cell], runners: Runners) -> Plan:
 
 class _Planner:
     def __init__(self, job: Job, is_sweep: bool, runners: Runners) -> None:
-        self._job, self._runners = job, runners
+        self._job, self._is_sweep, self._runners = job, is_sweep, runners
         # The steps whose results can be named before they are made.
         self._foreseen = ("ingest",) if is_sweep else ("ingest", "subcorpus", "build")
         self._sizes: dict[str, Size] = {}
@@ -69,7 +71,8 @@ class _Planner:
             if step in MAKES:
                 results[MAKES[step]] = name = made or f"<{step}>"
                 self._sizes[name] = size
-            cost = Cost(0, 0) if made else self._cost(settings, size)
+            with naming_cells(cell.label) if self._is_sweep else nullcontext():
+                cost = Cost(0, 0) if made else self._cost(settings, size)
             if can_tell:
                 all_exist, state = bool(made), "up to date" if made else "would run"
             else:

@@ -12,7 +12,7 @@ from engine.models import building, model_named
 from engine.models.recipe import Recipe, Scoring
 from engine.models.scoring import score_pairs
 from engine.models.space import Space
-from engine.models.sweep import Source, Variant, sweep
+from engine.models.sweep import Source, Variant, naming_cells, sweep
 from engine.store import files
 from engine.store.manifest import fingerprint
 from engine.store.output import Output, Result
@@ -68,7 +68,8 @@ class Sweep:
     def add(self, cell: Cell, build: Build | None, score: Score) -> None:
         inputs = [getattr(score, name) for name in ("texts", "keywords", "id_column", "text_column", *WAYS)]
         request = self._once("request", inputs, lambda: Request.of(score))
-        self._cells.append(self._prepare(cell, build, score, request))
+        with naming_cells(cell.label):
+            self._cells.append(self._prepare(cell, build, score, request))
 
     def _prepare(self, cell: Cell, build: Build | None, score: Score, request: Request) -> _Prepared:
         prepared = partial(_Prepared, cell, score, request)
@@ -120,18 +121,20 @@ class Sweep:
         waiting: list[pa.Table] = []
         for prepared in self._cells:
             request = prepared.request
-            scores = (
-                next(fitted)
-                if prepared.space is None
-                else score_pairs(prepared.space, request.texts.texts, request.pairs, runner, request.keywords)
-            )
+            if (space := prepared.space) is None:
+                scores = next(fitted)
+            else:
+                with naming_cells(prepared.cell.label):
+                    scores = score_pairs(space, request.texts.texts, request.pairs, runner, request.keywords)
             waiting += request.tables(prepared.cell.label, scores)
             if prepared is self._cells[-1] or len(waiting) * len(scores) > 1 << 20:
                 yield pa.concat_tables(waiting)
                 waiting = []
 
-    def _to_fit(self, cell: _Prepared, plan: Plan) -> tuple[Source, Variant]:
+    def _to_fit(self, prepared: _Prepared, plan: Plan) -> tuple[Source, Variant]:
         background = self._once("background", plan.background_identity, lambda: plan.background(self.runners))
-        request = cell.request
-        variant = Variant(cell.recipe, request.texts.texts, request.pairs, request.keywords)
+        request = prepared.request
+        variant = Variant(
+            prepared.cell.label, prepared.recipe, request.texts.texts, request.pairs, request.keywords
+        )
         return (background, plan.analysis), variant
