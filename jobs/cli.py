@@ -14,7 +14,7 @@ import engine
 from engine.errors import UserError, did_you_mean
 from jobs.commands import COMMANDS, execute, fields_of, settings_of, step_of
 from jobs.startup import collect_garbage_seldom, keep_pandas_out_of_arrow
-from jobs.stopping import Status, ending_of, unwinding_on_sigterm
+from jobs.stopping import Status, VersionRefused, ending_of, unwinding_on_sigterm
 from jobs.terminal import log, log_to_stderr
 
 _JSON_LOGS = "--json-logs"
@@ -109,7 +109,16 @@ def _run(arguments: Sequence[str], is_whole_process: bool) -> None:
         keep_pandas_out_of_arrow()
     as_json = values.pop("json", False)
     values.pop("json_logs", None)
-    value = execute(command, values)
+    try:
+        value = execute(command, values)
+    except VersionRefused as error:
+        if as_json:
+            _print(command, error.summary, as_json)
+        raise
+    _print(command, value, as_json)
+
+
+def _print(command: str, value: Any, as_json: bool) -> None:
     try:
         if as_json:
             print(json.dumps(_jsonable(value), default=str))
@@ -132,4 +141,4 @@ def main(arguments: Sequence[str] | None = None) -> int:
             status, message = ending_of(error)
             log.error("%s", message, exc_info=status == Status.BUG, extra={"data": {"status": status}})
             return status.value
-    return 0
+    return Status.DONE.value

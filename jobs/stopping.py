@@ -5,6 +5,7 @@ import signal
 from collections.abc import Iterator
 from contextlib import contextmanager
 from enum import IntEnum
+from typing import Any
 
 from engine.errors import DamageError, GateError, UserError
 
@@ -19,6 +20,14 @@ class Status(IntEnum):
     DAMAGED = 6
     INTERRUPTED = 130
     TERMINATED = 143
+
+
+class VersionRefused(GateError):
+    """Unlike other endings, it follows a whole run, which has a summary for --json to print."""
+
+    def __init__(self, message: str, summary: dict[str, Any] | None = None) -> None:
+        super().__init__(message)
+        self.summary = summary
 
 
 class Terminated(KeyboardInterrupt):

@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from engine.store.output import Result
 
 _SECONDS_BETWEEN_LINES = 10
+_SECONDS_WORTH_A_LINE = 1
 
 log = logging.getLogger("wikisem")
 
@@ -47,7 +48,7 @@ def log_to_stderr(as_json: bool = False) -> Iterator[None]:
     """JSON takes in other libraries' warnings too, so that a reader finds nothing else."""
     handler, logger = (_JsonLines(), logging.getLogger()) if as_json else (_Lines(), log)
     logger.addHandler(handler)
-    log.setLevel(logging.INFO)
+    log.setLevel(logging.DEBUG if as_json else logging.INFO)
     logging.captureWarnings(as_json)
     try:
         yield
@@ -99,8 +100,9 @@ def progress(label: str, total: int) -> Iterator[Callable[[int], None]]:
             yield lambda done: bar.update(task, completed=done)
     else:
         yield log_line
-    if (seconds := time.monotonic() - started) > 1 or not _shows_bars():
-        log.info("%s: done in %.1f s", label, seconds)
+    seconds = time.monotonic() - started
+    level = logging.INFO if seconds > _SECONDS_WORTH_A_LINE else logging.DEBUG
+    log.log(level, "%s: done in %.1f s", label, seconds)
 
 
 def printable(value: Any) -> str:

@@ -5,6 +5,7 @@ import shutil
 import signal
 import subprocess
 import sys
+from types import SimpleNamespace
 
 import pytest
 from threadpoolctl import threadpool_info
@@ -12,6 +13,7 @@ from threadpoolctl import threadpool_info
 import jobs
 from engine.store.lock import holding
 from engine.threads import thread_budget
+from jobs import terminal
 from jobs.cli import main
 from jobs.runners.cluster import run_task, seal
 from tests.support import REPOSITORY, made_up_texts, write_documents
@@ -80,6 +82,29 @@ def test_each_ending_has_its_own_status(wikisem, job, tmp_path, monkeypatch):
 
         monkeypatch.setattr("jobs.steps.build.run", fail)
         assert ending() == status
+
+
+def test_a_failed_gate_still_prints_one_json_value(wikisem, job, built, tmp_path):
+    for out, current in ((tmp_path / "new", None), (shutil.copytree(built, tmp_path / "old"), 1)):
+        status, printed, _ = wikisem("run", job, "--out", out, "--set", "gates.min_documents=9999", "--json")
+        summary = json.loads(printed)
+        assert (status, summary["is_new"]) == (4, False)
+        assert summary["failures"] == ["the corpus has 3,400 documents (gates.min_documents)"]
+        assert (summary["current"] and summary["current"]["version"]) == current
+
+
+@pytest.mark.parametrize(
+    ("seconds", "lines", "level"), [(0.04, [], "debug"), (2.5, ["Reading: done in 2.5 s"], "info")]
+)
+def test_people_are_told_only_of_work_that_took_a_while(monkeypatch, capsys, seconds, lines, level):
+    def logged(as_json):
+        monkeypatch.setattr(terminal, "time", SimpleNamespace(monotonic=iter([0, seconds]).__next__))
+        with terminal.log_to_stderr(as_json), terminal.progress("Reading", 3):
+            pass
+        return capsys.readouterr().err
+
+    assert json.loads(logged(as_json=True))["level"] == level
+    assert logged(as_json=False).splitlines() == lines
 
 
 def test_sigterm_stops_a_run_that_then_resumes(job, tmp_path):

@@ -4,7 +4,6 @@ import logging
 from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Any, cast
 
-from engine.errors import GateError
 from engine.store import files
 from engine.store.lock import holding
 from engine.store.manifest import fingerprint
@@ -20,6 +19,7 @@ from jobs.steps.run.gates import corpus_failures, score_failures
 from jobs.steps.run.job_file import read_job
 from jobs.steps.run.versions import REPORT, JobFolder, Version
 from jobs.steps.run.wiring import place_for
+from jobs.stopping import VersionRefused
 from jobs.terminal import print_fields, print_table, quietly
 
 if TYPE_CHECKING:
@@ -56,26 +56,24 @@ def run(settings: Run, _: Runners) -> Outcome | plan.Plan:
         flow = Flow(job, cells, runners)
         with holding(folder.uri, wait=False):
             version = _make_version(flow, folder)
-            outcome = _settle(version, folder)
-            if (
-                flow.evaluation
-                and version.report
-                and outcome.current.results == version.results
-                and not version.failures
-            ):
+            is_new = _settle(version, folder)
+            current = folder.current()
+            # Not so if these results were withdrawn, and then their figures are not the current ones.
+            is_current = current is not None and current.results == version.results
+            if is_current and flow.evaluation and version.report and not version.failures:
                 folder.show_report(version)
                 flow.evaluation.files["report"] = f"{folder.uri}/{REPORT}"
             folder.prune(job.keep, flow.spare)
-    if version.failures:
-        stays = (
-            f"Version {outcome.current.version} stays current"
-            if folder.current()
-            else "No version is current"
+    if version.failures or current is None:
+        stays = f"Version {current.version} stays current" if current else "No version is current"
+        summary = {"uri": folder.uri, "current": current, "is_new": False, "steps": flow.steps}
+        raise VersionRefused(
+            f"The new version failed: {'; '.join(version.failures)}. {stays}.",
+            {"failures": version.failures} | summary,
         )
-        raise GateError(f"The new version failed: {'; '.join(version.failures)}. {stays}.")
-    if outcome.current.results != version.results:  # Withdrawn, so its figures are not the current ones.
-        return replace(outcome, steps=flow.steps)
-    return replace(outcome, evaluation=flow.evaluation, published=flow.beside_published, steps=flow.steps)
+    if not is_current:
+        return Outcome(folder.uri, current, is_new, steps=flow.steps)
+    return Outcome(folder.uri, current, is_new, flow.evaluation, flow.beside_published, flow.steps)
 
 
 def _make_version(flow: Flow, folder: JobFolder) -> Version:
@@ -113,17 +111,19 @@ def _make_version(flow: Flow, folder: JobFolder) -> Version:
     return replace(version, failures=failures or score_failures(gates, version))
 
 
-def _settle(version: Version, folder: JobFolder) -> Outcome:
+def _settle(version: Version, folder: JobFolder) -> bool:
+    """Record a version, and say whether it has become the current one."""
     current = folder.current()
     if current and current.results == version.results:
-        return Outcome(folder.uri, current, is_new=False)
+        return False
     if version.failures:
-        failed = folder.record(version)
-        return Outcome(folder.uri, current or failed, is_new=False)
+        folder.record(version)
+        return False
     if current and any(known.withdrawn and known.results == version.results for known in folder.versions()):
         log.warning("These results were withdrawn by `wikisem restore`, so they do not become current again.")
-        return Outcome(folder.uri, current, is_new=False)
-    return Outcome(folder.uri, folder.make_current(version), is_new=True)
+        return False
+    folder.make_current(version)
+    return True
 
 
 def show(outcome: Outcome | plan.Plan) -> None:
