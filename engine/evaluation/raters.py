@@ -5,7 +5,6 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
-from scipy import sparse
 
 from engine.errors import UserError
 from engine.evaluation.options import Screening
@@ -70,6 +69,8 @@ def _correlations_with_others(trials: Trials) -> tuple[Floats, Floats]:
     totals, counts = np.zeros(size), np.zeros(size)
     if not size:
         return totals, counts
+    from scipy import sparse
+
     people = trials.without_repeats()
     centred = people.rating - people.rating.mean()
     seen, x, xx = (

@@ -1,5 +1,6 @@
 """The report, which is one HTML file that works offline, and its figures as files."""
 
+import math
 import re
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
@@ -19,7 +20,8 @@ from engine.evaluation.scores import Model
 from engine.evaluation.statistics import Record
 from engine.evaluation.study import Study
 from engine.evaluation.summary import is_known, model_table, sections
-from engine.store.manifest import read_manifest
+from engine.store import files
+from engine.store.manifest import fingerprint, read_manifest
 
 _LONGEST_TEXT = 1500
 _MOST_CARDS = 4
@@ -40,7 +42,8 @@ def report(
     charts: dict[str, Chart],
     texts: Mapping[str, str],
     settings: Record,
-    reproduced: Sequence[Record] = (),
+    reproduced: Sequence[Record],
+    cache: str,
 ) -> bytes:
     models = [study.scores.model(label) for label in plotted(evaluation)]
     listed = evaluation.misjudged.pairs[:_MOST_ROWS]
@@ -50,9 +53,11 @@ def report(
     }
     ids = {name for point in charts["scatter"]["data"]["values"] for name in point["ids"]}
     ids |= {pair[side] for pair in listed for side in ("doc_a", "doc_b")}
-    ranked = sorted(evaluation.models, key=lambda row: -row["r"] if row["r"] >= -1 else 2)
     partial = set(evaluation.partial)
-    ranked.sort(key=lambda row: row["model"] in partial or not row["r"] >= -1)
+    ranked = sorted(
+        evaluation.models,
+        key=lambda row: (row["model"] in partial, -row["r"]) if is_known(row["r"]) else (True, math.inf),
+    )
     page = render(
         "report.html",
         mark=MARK,
@@ -71,12 +76,23 @@ def report(
         dimensions=dimensions_of(models),
         origins=_origins(study, models, settings),
         settings=settings,
-        # Nothing in a script element may look like its end.
-        library=re.sub(
-            r"<(?=/script|!--)", r"\\x3c", vl_convert.javascript_bundle(_LIBRARY), flags=re.IGNORECASE
-        ),
+        library=_library(cache),
     )
     return page.encode(errors="replace")
+
+
+def _library(cache: str) -> str:
+    """Vega as one script. Bundling it takes longer than the rest of a report, so it is kept."""
+    name = fingerprint(vl_convert.__version__, _LIBRARY)  # type: ignore[attr-defined]
+    uri = f"{cache}/scripts/vega-{name}.js"
+    try:
+        script = files.read_bytes(uri).decode()
+    except (UserError, OSError):
+        script = vl_convert.javascript_bundle(_LIBRARY)
+        with suppress(UserError, OSError):  # A report needs no cache that can be written to.
+            files.write_bytes(uri, script.encode())
+    # Nothing in a script element may look like its end.
+    return re.sub(r"<(?=/script|!--)", r"\\x3c", script, flags=re.IGNORECASE)
 
 
 def _beside_published(row: Record) -> Record:

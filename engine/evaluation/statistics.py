@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
-from scipy import stats
+from scipy import special  # scipy.stats takes longer to import than a whole evaluation does.
 
 Floats = NDArray[np.float64]
 Places = NDArray[np.intp]
@@ -53,11 +53,14 @@ def pearson(x: Floats, y: Floats) -> Floats:
     return np.clip(ratio(np.nansum(products, axis=-1), (pairs - 1) * (pairs >= FEWEST_PAIRS)), -1, 1)
 
 
-def spearman(x: Floats, y: Floats) -> Floats:
-    def ranks(values: Floats) -> Floats:
-        return np.where(np.isnan(values), np.nan, stats.rankdata(np.nan_to_num(values, nan=np.inf), axis=-1))
+def _ranks(row: Floats) -> Floats:
+    """Equal values share the mean of their ranks."""
+    _, place, ties = np.unique(row, return_inverse=True, return_counts=True)
+    return np.where(np.isnan(row), np.nan, (ties.cumsum() - (ties - 1) / 2)[place])
 
-    return pearson(*map(ranks, where_both(x, y)))
+
+def spearman(x: Floats, y: Floats) -> Floats:
+    return pearson(*(np.apply_along_axis(_ranks, -1, values) for values in where_both(x, y)))
 
 
 def pearson_of_sums(n: Floats, x: Floats, y: Floats, xx: Floats, yy: Floats, xy: Floats) -> Floats:
@@ -73,14 +76,14 @@ def _fisher_z(r: ArrayLike) -> Floats:
 
 def fisher_interval(r: ArrayLike, pairs: ArrayLike) -> tuple[Floats, Floats]:
     """The 95% interval of r, were the pairs independent."""
-    reach = stats.norm.ppf(TAILS[1]) * np.sqrt(ratio(1, np.subtract(pairs, 3)))
+    reach = special.ndtri(TAILS[1]) * np.sqrt(ratio(1, np.subtract(pairs, 3)))
     return np.tanh(_fisher_z(r) - reach), np.tanh(_fisher_z(r) + reach)
 
 
 def fisher_test(r1: float, pairs1: int, r2: float, pairs2: int) -> tuple[float, float]:
     """z and its two-sided p, for the difference between correlations in independent samples."""
     z = (_fisher_z(r1) - _fisher_z(r2)) / np.sqrt(ratio(1, pairs1 - 3) + ratio(1, pairs2 - 3))
-    return float(z), float(2 * stats.norm.sf(abs(z)))
+    return float(z), float(2 * special.ndtr(-abs(z)))
 
 
 def williams_test(r12: Floats, r13: Floats, r23: Floats, pairs: Places) -> tuple[Floats, Floats]:
@@ -89,20 +92,20 @@ def williams_test(r12: Floats, r13: Floats, r23: Floats, pairs: Places) -> tuple
     noise = 2 * determinant * ratio(pairs - 1, pairs - 3) + ((r12 + r13) / 2) ** 2 * (1 - r23) ** 3
     t = (r12 - r13) * np.sqrt(ratio((pairs - 1) * (1 + r23), noise))
     t = np.where((r23 > 1 - _ROUNDING) & (pairs > 3), 0.0, t)  # The same scores twice give 0 / 0.
-    return t, 2 * stats.t.sf(np.abs(t), pairs - 3)
+    return t, 2 * special.stdtr(pairs - 3, -np.abs(t))
 
 
 def paired_t_test(x: Floats, y: Floats) -> tuple[Floats, Floats]:
     differences = x - y
     pairs = count(differences)
     t = mean(differences) * np.sqrt(pairs) / deviation(differences)
-    return t, 2 * stats.t.sf(np.abs(t), pairs - 1)
+    return t, 2 * special.stdtr(pairs - 1, -np.abs(t))
 
 
 def equal_counts_test(first: ArrayLike, second: ArrayLike) -> tuple[Floats, Floats]:
     """χ² with one degree of freedom, and its p, for two counts that would be equal by chance."""
     chi_square = ratio(np.subtract(first, second) ** 2, np.add(first, second))
-    return chi_square, stats.chi2.sf(chi_square, 1)
+    return chi_square, special.chdtrc(1, chi_square)
 
 
 def precision_and_recall(

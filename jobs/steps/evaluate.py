@@ -13,7 +13,7 @@ from jobs.terminal import print_table, printable
 
 
 def run(settings: Evaluate, runners: Runners) -> Evaluation:
-    return write_files(*measure(settings), settings)
+    return write_files(*measure(settings), settings, runners.cache)
 
 
 def measure(settings: Evaluate) -> tuple[Evaluation, Study]:

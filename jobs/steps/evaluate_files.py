@@ -20,7 +20,7 @@ from jobs.settings.evaluate import Evaluate
 log = logging.getLogger("wikisem")
 
 
-def write_files(evaluation: Evaluation, study: Study, settings: Evaluate) -> Evaluation:
+def write_files(evaluation: Evaluation, study: Study, settings: Evaluate, cache: str) -> Evaluation:
     """Write what the settings ask for, and return the evaluation with the files' paths."""
     options = settings.model_dump(mode="json", include=set(EvaluationOptions.model_fields))
     models = [(model.label, model.axes) for model in study.scores.models]
@@ -38,9 +38,9 @@ def write_files(evaluation: Evaluation, study: Study, settings: Evaluate) -> Eva
     if settings.report or settings.misjudged:
         texts = _texts(study, settings)
         evaluation = with_related_words(evaluation, study.scores, texts)
-    exports = (
-        _pictures(evaluation, study, settings, texts, uris) if settings.report or settings.figures else []
-    )
+    exports = []
+    if settings.report or settings.figures:
+        exports += _pictures(evaluation, study, settings, texts, uris, cache)
     if settings.misjudged:
         exports.append(Export(uris["misjudged"], rating_sheet(evaluation.misjudged, texts), is_blank_sheet))
     for export in exports:
@@ -55,7 +55,12 @@ def write_files(evaluation: Evaluation, study: Study, settings: Evaluate) -> Eva
 
 
 def _pictures(
-    evaluation: Evaluation, study: Study, settings: Evaluate, texts: dict[str, str], uris: dict[str, str]
+    evaluation: Evaluation,
+    study: Study,
+    settings: Evaluate,
+    texts: dict[str, str],
+    uris: dict[str, str],
+    cache: str,
 ) -> list[Export]:
     from engine.evaluation.charts import charts
     from engine.evaluation.report import figure, report
@@ -71,9 +76,8 @@ def _pictures(
             mode="json",
             exclude={"report", "figures", "figure_format", "misjudged", "out", "overwrite", "reproduced"},
         )
-        exports.append(
-            Export(uris["report"], report(evaluation, study, drawn, texts, made, settings.reproduced))
-        )
+        page = report(evaluation, study, drawn, texts, made, settings.reproduced, cache)
+        exports.append(Export(uris["report"], page))
     return exports
 
 

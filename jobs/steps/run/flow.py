@@ -120,7 +120,7 @@ class Flow:
             self.further.append(step_of("build").run(build, self.runners).uri)
             self.results.setdefault("space", self.further[-1])
         settings = _with_defaults(settings, reproduced=self.beside_published)
-        return write_files(evaluation, study, settings)
+        return write_files(evaluation, study, settings, self.runners.cache)
 
     def _run(self, step: str, settings: Settings) -> str:
         """The result's path."""
