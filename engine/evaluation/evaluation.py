@@ -7,15 +7,15 @@ from dataclasses import dataclass, field
 import numpy as np
 import pyarrow as pa
 
-from engine.errors import UserError, did_you_mean, some_of
+from engine.errors import UserError, did_you_mean
 from engine.evaluation import comparisons, misjudged
 from engine.evaluation.exports import tidy_table
 from engine.evaluation.misjudged import Misjudged
 from engine.evaluation.options import EvaluationOptions
+from engine.evaluation.ranking import Ranking
 from engine.evaluation.raters import agreement
 from engine.evaluation.resampling import Resampler, cross_validated
 from engine.evaluation.statistics import (
-    FEWEST_PAIRS,
     Floats,
     Record,
     count,
@@ -27,9 +27,6 @@ from engine.evaluation.study import Study
 from engine.store.tabular import Tabular
 
 VERSION = 2
-LEAST_SHARE_SCORED = 0.9
-_MOST_SHOWN_IN_FULL = 20
-_BEST_CELLS_SHOWN = 5
 
 log = logging.getLogger("wikisem")
 
@@ -82,36 +79,22 @@ def evaluate(study: Study, options: EvaluationOptions) -> Evaluation:
     resampler = Resampler(study.pairs, options.resamples, options.seed)
     samples = resampler.bootstrap(study.scores.values, study.ratings)
     models = _model_rows(study, samples, options)
-    ranked = _ranked(models)
-    partial = _partial(models, ranked)
-    ranked.sort(key=partial.__contains__)
-    cells: dict[str, list[int]] = {model.condition: [] for model in study.scores.models}
-    for model in ranked:
-        cells[study.scores.models[model].condition].append(model)
-    cells = {name: members for name, members in cells.items() if members}
-    # A condition's name stands for its best model.
-    named = {name: members[0] for name, members in cells.items()}
-    named |= {label: model for model, label in enumerate(study.scores.labels)}
-    baseline = _baseline(options.baseline, named, ranked)
+    ranking = Ranking(study.scores.models, models)
+    baseline = ranking.baseline(options.baseline)
     if study.again_model is not None:
-        baseline = _baseline_of_sheet(study.again_model, options.baseline, named, ranked)
-    published = _add_published(models, options.published, named, list(cells))
-    leading = _leading(ranked, {baseline, *published, *(members[0] for members in cells.values())})
-    competing = {
-        name: [model for model in members if model not in partial] for name, members in cells.items()
-    }
-    best, conditions = _choices(
-        study, models, ranked[: len(ranked) - len(partial)], competing, resampler, options
-    )
+        baseline = ranking.baseline_of_sheet(study.again_model, options.baseline)
+    published = _add_published(models, options.published, ranking)
+    leading = ranking.leading({baseline, *published})
+    best, conditions = _choices(study, models, ranking, resampler, options)
     breakdown = comparisons.breakdown(study, options.by, leading) if options.by else []
     others = [model for model in leading if model != baseline]
     return Evaluation(
         models=models,
         leading=[models[model]["model"] for model in leading],
-        partial=[models[model]["model"] for model in ranked if model in partial],
+        partial=[models[model]["model"] for model in ranking.order if model in ranking.partial],
         best=best,
         conditions=conditions,
-        comparisons=comparisons.between_models(study, ranked, resampler, samples),
+        comparisons=comparisons.between_models(study, ranking.order, resampler, samples),
         ratings=_ratings(study),
         agreement=agreement(study.trials, options.seed),
         screening=_screening(study, options.seed),
@@ -142,55 +125,10 @@ def _model_rows(study: Study, samples: Floats, options: EvaluationOptions) -> li
     ]
 
 
-def _ranked(models: list[Record]) -> list[int]:
-    """The models that have an r, best first."""
-    if lacking := [row["model"] for row in models if np.isnan(row["r"])]:
-        problem = (
-            f"There is no r for {some_of(lacking)}. It needs scores for at least {FEWEST_PAIRS} rated pairs, "
-            "with neither the scores nor the ratings all equal."
-        )
-        if len(lacking) == len(models):
-            raise UserError(problem)
-        log.warning("%s", problem)
-    places = (place for place, row in enumerate(models) if not np.isnan(row["r"]))
-    return sorted(places, key=lambda place: -models[place]["r"])
-
-
-def _partial(models: list[Record], ranked: list[int]) -> set[int]:
-    """A model that scores only the pairs it finds easy would win on r."""
-    enough = LEAST_SHARE_SCORED * max(models[model]["pairs"] for model in ranked)
-    return {model for model in ranked if models[model]["pairs"] < enough}
-
-
-def _baseline_of_sheet(label: str, chosen: str | None, named: dict[str, int], ranked: list[int]) -> int:
-    """Pairs that were rated again test the model whose errors they were picked for."""
-    label = label if label in named else label.removeprefix("'")
-    if chosen is None and label not in named:
-        raise UserError(
-            f"--reratings holds the misjudged pairs of {label!r}, which is not among the scores. "
-            "Give its scores, or name another model with --baseline."
-        )
-    baseline = _baseline(chosen or label, named, ranked)
-    if baseline != named.get(label):
-        log.warning("--reratings holds the misjudged pairs of %r, but --baseline is %r.", label, chosen)
-    return baseline
-
-
-def _baseline(name: str | None, named: dict[str, int], ranked: list[int]) -> int:
-    if name is None:
-        return ranked[0]
-    if name not in named:
-        raise UserError(f"There is no model or condition {name!r}. {did_you_mean(name, named)}")
-    if named[name] not in ranked:
-        raise UserError(f"{name!r} has no r, so it cannot be the baseline.")
-    return named[name]
-
-
-def _add_published(
-    models: list[Record], published: dict[str, float], named: dict[str, int], conditions: list[str]
-) -> list[int]:
+def _add_published(models: list[Record], published: dict[str, float], ranking: Ranking) -> list[int]:
     """Put each published figure in its model's row, and return those models."""
-    known = [*named, *map(_mean_of, conditions)]
+    named = ranking.named
+    known = [*named, *map(_mean_of, ranking.conditions)]
     for name in published:
         if name not in known:
             log.warning(
@@ -207,21 +145,11 @@ def _mean_of(condition: str) -> str:
     return f"{condition} mean"
 
 
-def _leading(ranked: list[int], wanted: set[int]) -> list[int]:
-    shown = _MOST_SHOWN_IN_FULL if len(ranked) <= _MOST_SHOWN_IN_FULL else _BEST_CELLS_SHOWN
-    return [model for rank, model in enumerate(ranked) if rank < shown or model in wanted]
-
-
 def _choices(
-    study: Study,
-    models: list[Record],
-    ranked: list[int],
-    cells: dict[str, list[int]],
-    resampler: Resampler,
-    options: EvaluationOptions,
+    study: Study, models: list[Record], ranking: Ranking, resampler: Resampler, options: EvaluationOptions
 ) -> tuple[Record | None, list[Record]]:
     """The best model of all, and of each condition of a sweep, with what choosing it is really worth."""
-    if len(ranked) < 2:
+    if len(ranked := ranking.competing(ranking.order)) < 2:
         return None, []
     choosing, testing = resampler.halves(study.scores.values, study.ratings)
 
@@ -236,8 +164,8 @@ def _choices(
 
     conditions = [
         {"condition": name, **choice(members), "published_mean": options.published.get(_mean_of(name))}
-        for name, members in cells.items()
-        if len(members) > 1
+        for name, cells in ranking.conditions.items()
+        if len(members := ranking.competing(cells)) > 1
     ]
     return choice(ranked), conditions
 

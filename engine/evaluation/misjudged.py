@@ -20,10 +20,8 @@ from engine.evaluation.statistics import (
 from engine.evaluation.study import Study
 
 MISS, FALSE_POSITIVE = "miss", "false positive"
-_MISS_ABOVE, _FALSE_POSITIVE_BELOW = (
-    0.375,
-    0.15,
-)  # Shares of the scale: 2.5 and 1.6 where it runs from 1 to 5.
+# Shares of the scale: 2.5 and 1.6 where it runs from 1 to 5.
+_MISS_ABOVE, _FALSE_POSITIVE_BELOW = 0.375, 0.15
 
 
 @dataclass(frozen=True)

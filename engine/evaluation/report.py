@@ -10,7 +10,9 @@ import vl_convert
 
 import engine
 from engine.errors import UserError
-from engine.evaluation.charts import MOST_POINTS, Chart, plotted
+from engine.evaluation.charts import plotted
+from engine.evaluation.charts.pairs import MOST_POINTS
+from engine.evaluation.charts.vega import Chart
 from engine.evaluation.evaluation import Evaluation
 from engine.evaluation.explanations import dimensions_of
 from engine.evaluation.exports import MARK, marked_png, marked_svg

@@ -6,7 +6,8 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from engine.errors import some_of
-from engine.evaluation.evaluation import LEAST_SHARE_SCORED, Evaluation
+from engine.evaluation.evaluation import Evaluation
+from engine.evaluation.ranking import LEAST_SHARE_SCORED
 from engine.evaluation.statistics import Record
 
 _MOST_ROWS_SHOWN = 100

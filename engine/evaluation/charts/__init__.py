@@ -1,0 +1,25 @@
+"""The figures, as Vega-Lite specifications."""
+
+from engine.evaluation.charts.models import MOST_MODELS, against_dimensions, bars, between_models
+from engine.evaluation.charts.pairs import heat_map, scatter
+from engine.evaluation.charts.vega import Chart, themed
+from engine.evaluation.evaluation import Evaluation
+from engine.evaluation.study import Study
+
+
+def charts(evaluation: Evaluation, study: Study, gap: float) -> dict[str, Chart]:
+    """The figures that this study has the data for, by the names of their files."""
+    labels = plotted(evaluation)
+    drawn = {
+        "agreement": bars(evaluation),
+        "dimensions": against_dimensions(evaluation, study),
+        "scatter": scatter(study, labels, gap),
+        "heat-map": heat_map(study, labels[0]),
+        "correlations": between_models(study, [label for label in evaluation.leading if label in labels]),
+    }
+    return {name: themed(chart) for name, chart in drawn.items() if chart}
+
+
+def plotted(evaluation: Evaluation) -> list[str]:
+    """The baseline, and then the best of the other models."""
+    return list(dict.fromkeys([evaluation.misjudged.model, *evaluation.leading]))[:MOST_MODELS]
