@@ -9,6 +9,7 @@ from engine.store.tables import table_manifest
 from jobs.runners import Runners
 from jobs.settings.info import Info
 from jobs.terminal import print_fields, print_table
+from jobs.versions import JobFolder
 
 _MOST_PROBLEMS = 10
 
@@ -28,8 +29,6 @@ def run(settings: Info, runners: Runners) -> dict[str, Any]:
 
 
 def _describe_job(uri: str, verify: bool) -> dict[str, Any]:
-    from jobs.steps.run.versions import JobFolder
-
     folder = JobFolder(uri)
     current = folder.current()
     assert current is not None

@@ -4,8 +4,8 @@ from engine.store.lock import holding
 from jobs.runners import Runners
 from jobs.settings.restore import Restore
 from jobs.steps import run as job
-from jobs.steps.run.versions import JobFolder
 from jobs.terminal import print_fields
+from jobs.versions import JobFolder
 
 
 def run(settings: Restore, runners: Runners) -> job.Outcome:

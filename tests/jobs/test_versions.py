@@ -9,7 +9,7 @@ import pytest
 import jobs
 from engine.errors import GateError, UserError
 from jobs.cli import main
-from jobs.steps.run.versions import JobFolder
+from jobs.versions import JobFolder
 from tests.support import made_up_texts, read, scores_of
 from tests.wiki_ingest.dumps import dump, page, revision
 

@@ -17,10 +17,10 @@ from jobs.steps.run.changes import changes_between
 from jobs.steps.run.flow import Flow, check
 from jobs.steps.run.gates import corpus_failures, score_failures
 from jobs.steps.run.job_file import read_job
-from jobs.steps.run.versions import REPORT, JobFolder, Version
 from jobs.steps.run.wiring import place_for
 from jobs.stopping import VersionRefused
 from jobs.terminal import print_fields, print_table, quietly
+from jobs.versions import REPORT, JobFolder, Version
 
 if TYPE_CHECKING:
     from engine.evaluation.evaluation import Evaluation

@@ -1,7 +1,7 @@
 """What a new version must pass to become the current one."""
 
 from jobs.settings.run import Gates
-from jobs.steps.run.versions import Version
+from jobs.versions import Version
 
 
 def corpus_failures(gates: Gates, documents: int, is_partial: bool, current: Version | None) -> list[str]:
