@@ -1,5 +1,6 @@
 """Printing a table that may or may not have been saved."""
 
+from engine.evaluation.wording import number_of
 from engine.store.output import Result
 from engine.store.tables import Unsaved
 from jobs.terminal import log, print_result, print_table, printable
@@ -15,6 +16,5 @@ def print_delivered(table: Result | Unsaved) -> None:
     print_table([{printable(name): value for name, value in row.items()} for row in rows])
     whole = table.to_arrow()
     if rows and whole.shape != (len(rows), len(rows[0])):
-        log.info(
-            "This is the start of %s rows and %s columns. Save them with --out.", *map(printable, whole.shape)
-        )
+        shape = map(number_of, whole.shape, ("row", "column"))
+        log.info("This is the start of %s and %s. Save them with --out.", *shape)

@@ -24,6 +24,7 @@ from engine.evaluation.statistics import (
     records,
 )
 from engine.evaluation.study import Study
+from engine.evaluation.wording import number_of
 from engine.store.tabular import Tabular
 
 VERSION = 2
@@ -60,7 +61,7 @@ class Evaluation(Tabular):
         yield tidy_table(self.models)
 
     def caption(self) -> str:
-        return f"{len(self.models):,} models"
+        return number_of(len(self.models), "model")
 
     def _repr_html_(self) -> str:
         from engine.evaluation.markup import notebook_view

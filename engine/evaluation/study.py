@@ -14,6 +14,7 @@ from engine.evaluation.raters import screen
 from engine.evaluation.scores import Scores, read_scores
 from engine.evaluation.statistics import FEWEST_PAIRS, Floats, Record, count, deviation
 from engine.evaluation.trials import Pairs, Trials
+from engine.evaluation.wording import number_of
 from engine.store.inputs.ratings import Ratings
 
 _MOST_WARNINGS = 3
@@ -66,9 +67,8 @@ def prepare(
     raters = screen(ratings, unscreened, screening)
     dropped = [place for place, rater in enumerate(raters) if rater["reasons"]]
     trials = unscreened.only(~np.isin(unscreened.rater, dropped))
-    _check_variety(
-        trials, f"Screening drops {len(dropped)} of {len(raters)} raters. The ratings that are left"
-    )
+    everyone = number_of(len(raters), "rater")
+    _check_variety(trials, f"Screening drops {len(dropped)} of {everyone}. The ratings that are left")
     left_out = {
         "self_pairs": sum(a == b for a, b in zip(ratings.doc_a, ratings.doc_b, strict=True)),
         "dont_know": int(np.isnan(ratings.rating).sum()),
@@ -87,7 +87,8 @@ def prepare(
 def _check_variety(trials: Trials, subject: str) -> None:
     means = trials.means()
     if count(means) < FEWEST_PAIRS:
-        raise UserError(f"{subject} cover {count(means)} pairs, and a correlation needs {FEWEST_PAIRS}.")
+        covered = number_of(int(count(means)), "pair")
+        raise UserError(f"{subject} cover {covered}, and a correlation needs {FEWEST_PAIRS}.")
     if np.isnan(deviation(means)):
         raise UserError(f"{subject} are the same for every pair, so nothing can correlate with them.")
 
@@ -109,7 +110,8 @@ def _means_of(ratings: Ratings | None, pairs: Pairs, option: str) -> Floats | No
     if not len(trials):
         raise UserError(f"{option} rates no pair that --ratings has. Both must use the same ids.")
     if unused := count(ratings.rating) - len(trials):
-        log.warning("%s has %s ratings of pairs that --ratings lacks. They are left out.", option, unused)
+        lost = number_of(int(unused), "rating")
+        log.warning("%s has %s of pairs that --ratings lacks, which are left out.", option, lost)
     return trials.means()
 
 
@@ -120,10 +122,11 @@ def _warn_of_unscored_pairs(study: Study) -> None:
     for number in worst[:_MOST_WARNINGS]:
         models = np.flatnonzero(counts == number)
         pairs = ["–".join(study.pairs.names(pair)) for pair in np.flatnonzero(unscored[models[0]])]
+        have, are = ("has", "is") if number == 1 else ("have", "are")
         log.warning(
-            "%s of %s rated pairs have no score (%s), and are left out of r for %s.",
-            *(f"{number:,}", f"{count(study.ratings):,}", some_of(pairs, 3)),
+            "%s of %s rated pairs %s no score (%s), and %s left out of r for %s.",
+            *(f"{number:,}", f"{count(study.ratings):,}", have, some_of(pairs, 3), are),
             some_of([study.scores.labels[model] for model in models], 3),
         )
     if rest := np.isin(counts, worst[_MOST_WARNINGS:]).sum():
-        log.warning("%s more models lack fewer scores. See their `unscored`.", rest)
+        log.warning("Fewer scores are lacking for %s. See `unscored`.", number_of(int(rest), "more model"))

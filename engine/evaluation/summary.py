@@ -9,6 +9,7 @@ from engine.errors import some_of
 from engine.evaluation.evaluation import Evaluation
 from engine.evaluation.ranking import LEAST_SHARE_SCORED
 from engine.evaluation.statistics import Record
+from engine.evaluation.wording import number_of
 
 _MOST_ROWS_SHOWN = 100
 
@@ -158,7 +159,7 @@ def _counted(counts: Mapping[str, Any], phrases: Mapping[str, str]) -> str:
 
 def _people_notes(evaluation: Evaluation) -> Iterator[str]:
     ratings = evaluation.ratings
-    by = f" by {ratings['raters']:,} people" if ratings["raters"] else ""
+    by = f" by {number_of(ratings['raters'], 'person', 'people')}" if ratings["raters"] else ""
     yield (
         f"{ratings['ratings']:,} ratings{by}, from {ratings['lowest']:g} to {ratings['highest']:g}, "
         f"of {ratings['pairs']:,} pairs among {ratings['texts']:,} texts."
@@ -172,7 +173,8 @@ def _people_notes(evaluation: Evaluation) -> Iterator[str]:
         yield f"Left out: {left_out}."
     if other := evaluation.other_ratings:
         over_texts = span(other["bootstrap_low"], other["bootstrap_high"]) or "no interval"
-        yield f"With the other ratings, r = {other['r']:.3f} ({over_texts}) on {other['pairs']:,} pairs."
+        pairs = number_of(other["pairs"], "pair")
+        yield f"With the other ratings, r = {other['r']:.3f} ({over_texts}) on {pairs}."
 
 
 def _people(evaluation: Evaluation) -> Section:
@@ -202,7 +204,8 @@ def _screening(evaluation: Evaluation) -> Section:
         for rater in raters
         if rater["reasons"]
     ]
-    return Section("Screening", rows, [f"Dropped {len(rows):,} of {len(raters):,} raters."] if raters else [])
+    notes = [f"Dropped {len(rows):,} of {number_of(len(raters), 'rater')}."] if raters else []
+    return Section("Screening", rows, notes)
 
 
 def _breakdown(evaluation: Evaluation) -> Section:
@@ -229,10 +232,15 @@ def _groups(evaluation: Evaluation) -> Section:
     )
 
 
+def _be(count: int) -> str:
+    return "is" if count == 1 else "are"
+
+
 def _misjudged(evaluation: Evaluation) -> Section:
     found = evaluation.misjudged
     note = (
-        f"With {found.model} there are {found.misses:,} misses and {found.false_positives:,} false positives"
+        f"With {found.model} there {_be(found.misses)} {number_of(found.misses, 'miss', 'misses')} "
+        f"and {number_of(found.false_positives, 'false positive')}"
     )
     chance = "p < 0.001" if found.p < 0.001 else f"p = {found.p:.3f}"
     test = f": χ²(1) = {found.chi_square:.2f}, {chance}" if is_known(found.p) else ""
@@ -254,8 +262,8 @@ def _misjudged(evaluation: Evaluation) -> Section:
         "picked for the baseline's errors, so any other model tends to shrink them somewhat."
     )
     again = [
-        f"Rated again, {row['still']:,} of {row['pairs']:,} are still a {row['kind']}, and their mean gap "
-        f"goes from {row['first_gap']:.2f} to {row['gap']:.2f}."
+        f"Rated again, {row['still']:,} of {row['pairs']:,} {_be(row['still'])} still a {row['kind']}, "
+        f"and their mean gap goes from {row['first_gap']:.2f} to {row['gap']:.2f}."
         for row in found.again
     ]
     if found.rated_again and not again:

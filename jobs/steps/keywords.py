@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
+from engine.evaluation.wording import number_of
 from engine.matrix.counts import count_terms
 from engine.store.inputs.lists import read_keywords
 from engine.store.inputs.texts import Texts, read_texts
@@ -39,7 +40,7 @@ class Found(Tabular):
         yield pa.Table.from_pylist(self.keywords, SCHEMA)
 
     def caption(self) -> str:
-        return f"{len(self.keywords):,} keywords"
+        return number_of(len(self.keywords), "keyword")
 
 
 def run(settings: Keywords, runners: Runners) -> Found:

@@ -317,8 +317,20 @@ def test_one_model_and_a_sheet_that_is_partly_filled(world, models, evaluate, tm
     assert evaluation.misjudged.again == [
         {"kind": "miss", "pairs": 1, "still": 1, "first_gap": gap, "gap": gap}
     ]
-    assert "1 of 1 are still a miss" in sections(evaluation)["misjudged"].notes[1]
+    assert "1 of 1 is still a miss" in sections(evaluation)["misjudged"].notes[1]
     assert "don't know" not in caplog.text
+
+
+def test_one_of_a_thing_is_singular(world, evaluate, tmp_path, caplog):
+    scores = world.truth.copy()
+    scores[[scores.argmax(), scores.argmin()]] = -1, np.nan
+    path = world.save_scores(tmp_path / "one.parquet", {"lsa": scores})
+    evaluation = evaluate(scores=path, ratings=world.ratings(world.truth, rater="p"))
+    found = sections(evaluation)
+    assert evaluation.caption() == "1 model"
+    assert "120 ratings by 1 person," in found["people"].notes[0]
+    assert "there is 1 miss and 0 false positives" in found["misjudged"].notes[0]
+    assert "1 of 120 rated pairs has no score" in caplog.text
 
 
 def test_a_sweeps_report_groups_its_bars_and_shows_published_figures(world, evaluate, tmp_path):

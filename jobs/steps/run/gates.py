@@ -1,5 +1,6 @@
 """What a new version must pass to become the current one."""
 
+from engine.evaluation.wording import number_of
 from jobs.settings.run import Gates
 from jobs.versions import Version
 
@@ -9,7 +10,7 @@ def corpus_failures(gates: Gates, documents: int, is_partial: bool, current: Ver
     if is_partial and not gates.allow_partial:
         failures.append("the corpus is partial (gates.allow_partial)")
     if documents < gates.min_documents:
-        failures.append(f"the corpus has {documents:,} documents (gates.min_documents)")
+        failures.append(f"the corpus has {number_of(documents, 'document')} (gates.min_documents)")
     elif (
         current
         and current.documents

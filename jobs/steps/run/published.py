@@ -6,6 +6,7 @@ from statistics import fmean
 from typing import TYPE_CHECKING, Any
 
 from engine.errors import UserError
+from engine.evaluation.wording import number_of
 from jobs.settings.run import Condition
 from jobs.steps.run.cells import Cell
 
@@ -51,7 +52,7 @@ def side_by_side(
                 continue
             best = max(found, key=found.__getitem__)
             if figure.startswith("mean"):
-                ours, what = fmean(found.values()), f"mean of {len(found)} cells"
+                ours, what = fmean(found.values()), f"mean of {number_of(len(found), 'cell')}"
             else:
                 ours, what = found[best], best + (f" (best of {len(found)})" if len(found) > 1 else "")
             rows.append({"condition": condition.name, "model": what, "ours": ours, "published": published})
