@@ -1,6 +1,6 @@
 """What the engine asks of a scheduler. The schedulers themselves are in `jobs.runners`."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence, Sized
 from itertools import islice
 from typing import Any, Protocol, TypeVar
 
@@ -41,6 +41,11 @@ class InlineRunner:
         self, work: Callable[[Sequence[Part], Array], Array], parts: Sequence[Part], shared: Array
     ) -> Array:
         return work(parts, shared)
+
+
+def for_light(parts: Sized, runner: Runner) -> Runner:
+    """For parts that take moments each: a single one is done here before a cluster could start it."""
+    return InlineRunner() if len(parts) == 1 else runner
 
 
 def in_waves(

@@ -100,24 +100,13 @@ def _jsonable(value: Any) -> Any:
     return None if isinstance(value, float) and value - value != 0 else value
 
 
-def _may_need_pandas(command: str, values: dict[str, Any]) -> bool:
-    """Spark and Dask do, and a job file may name them for any of its steps."""
-    sections = [values]
-    if command == "run":
-        from jobs.settings.run import Run
-        from jobs.steps.run.job_file import read_job, sections_of
-
-        sections = sections_of(read_job(Run.parse(values)))
-    return command == "clusters" or any(section.get("spark") or section.get("dask") for section in sections)
-
-
 def _run(arguments: Sequence[str], is_whole_process: bool) -> None:
     if is_whole_process:
         collect_garbage_seldom()
     command, values = _parse(arguments)
     as_json = values.pop("json", False)
     values.pop("json_logs", None)
-    if is_whole_process and not _may_need_pandas(command, values):
+    if is_whole_process:
         keep_pandas_out_of_arrow()
     try:
         value = execute(command, values)

@@ -1,8 +1,8 @@
 """Printing a table that may or may not have been saved."""
 
-from engine.evaluation.wording import number_of
 from engine.store.output import Result
 from engine.store.tables import Unsaved
+from engine.wording import number_of
 from jobs.terminal import log, print_result, print_table, printable
 
 _ROWS_PRINTED = 100

@@ -24,8 +24,8 @@ from engine.evaluation.statistics import (
     records,
 )
 from engine.evaluation.study import Study
-from engine.evaluation.wording import number_of
 from engine.store.tabular import Tabular
+from engine.wording import number_of
 
 VERSION = 2
 

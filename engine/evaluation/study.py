@@ -14,8 +14,8 @@ from engine.evaluation.raters import screen
 from engine.evaluation.scores import Scores, read_scores
 from engine.evaluation.statistics import FEWEST_PAIRS, Floats, Record, count, deviation
 from engine.evaluation.trials import Pairs, Trials
-from engine.evaluation.wording import number_of
 from engine.store.inputs.ratings import Ratings
+from engine.wording import number_of
 
 _MOST_WARNINGS = 3
 _BEYOND_THE_SCALE = 1 / 3  # Of its width. The first ratings may be means, which do not reach its ends.

@@ -9,7 +9,7 @@ from engine.errors import some_of
 from engine.evaluation.evaluation import Evaluation
 from engine.evaluation.ranking import LEAST_SHARE_SCORED
 from engine.evaluation.statistics import Record
-from engine.evaluation.wording import number_of
+from engine.wording import number_of
 
 _MOST_ROWS_SHOWN = 100
 

@@ -6,6 +6,7 @@ the blocks computes Aᵀ (A Q). Memory is about two float32 matrices of terms ×
 
 import logging
 from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import nullcontext
 from dataclasses import dataclass, field, replace
 from functools import partial
@@ -167,9 +168,14 @@ class _State:
 def _iterate(
     one_pass: Callable[[Array], Array], state: _State, k: int, tolerance: float, checkpoint: str | None = None
 ) -> Decomposition:
+    is_unsaved = False
     while True:
         passes, shift, previous = state.passes + 1, state.shift, state.squares
-        moved = np.require(one_pass(state.basis), requirements="W")
+        with ThreadPoolExecutor(1) as writer:  # The last pass is saved while this one runs.
+            saved = writer.submit(state.save, checkpoint) if checkpoint and is_unsaved else None
+            moved = np.require(one_pass(state.basis), requirements="W")
+            if saved:
+                saved.result()
         if shift:
             subtract_in_place(moved, shift, state.basis)
         del state
@@ -185,9 +191,7 @@ def _iterate(
         if passes > 1 and len(values) == len(to_orthonormal) and values[-1] > shift:
             shift = (shift + values[-1]) / 2
         multiply_in_place(moved, to_orthonormal)
-        state = _State(moved, passes, shift, squares)
-        if checkpoint:
-            state.save(checkpoint)
+        state, is_unsaved = _State(moved, passes, shift, squares), True
 
 
 def _change(previous: Array, squares: Array, k: int) -> float:

@@ -12,7 +12,14 @@ from engine.matrix.blocks import Block
 from engine.matrix.sparse import Sparse
 from engine.matrix.term_matrix import WeightedBlock
 from engine.matrix.weighting import Weighting
-from engine.models.pairs import Pairs, cosines, dense_cosines, products_against, sparse_dot_products
+from engine.models.pairs import (
+    GridFiller,
+    Pairs,
+    cosines,
+    dense_cosines,
+    products_against,
+    sparse_dot_products,
+)
 from engine.models.recipe import Recipe, Scoring
 from engine.models.space import Space
 from engine.store.staging import Staging
@@ -116,8 +123,8 @@ class SparseModel(LocalModel):
         vectors = self.vectors(space, texts)
         return cosines(sparse_dot_products(vectors, pairs), vectors.squared_norms(), pairs)
 
-    def against(self, space: Space, others: Sparse) -> Callable[[Sparse], Array]:
-        """Takes vectors, and gives the grid of their scores with some others."""
+    def against(self, space: Space, others: Sparse) -> GridFiller:
+        """For scores with each of these vectors, which are quicker as a grid than as a list of pairs."""
         return products_against(others, as_cosines=True)
 
 

@@ -14,6 +14,9 @@ from engine.work import Array
 MAX_TEXTS_FOR_ALL_PAIRS = 10_000
 _PAIRS_AT_ONCE = 1 << 20
 
+GridFiller = Callable[[Sparse, Array], None]
+"""Takes some vectors and a grid with a row for each, and writes their scores there."""
+
 
 @dataclass(frozen=True)
 class Pairs:
@@ -95,14 +98,14 @@ def sparse_dot_products(vectors: Sparse, pairs: Pairs) -> Array:
     )
 
 
-def products_against(others: Sparse, as_cosines: bool) -> Callable[[Sparse], Array]:
-    """Takes sparse vectors, and gives the grid of their dot products, or cosines, with some others."""
+def products_against(others: Sparse, as_cosines: bool) -> GridFiller:
+    """For dot products, or cosines, with these vectors."""
 
     def scales(vectors: Sparse) -> Array:
         return 1 / _lengths(vectors.squared_norms()) if as_cosines else np.ones(vectors.height)
 
     by_term, of_others = others.transposed(), scales(others)
-    return lambda vectors: _sparse_grid(vectors, scales(vectors), by_term, of_others)
+    return lambda vectors, grid: _sparse_grid(vectors, scales(vectors), by_term, of_others, grid)
 
 
 def _lengths(squares: Array) -> Array:
@@ -168,8 +171,8 @@ def _sparse_dots(vectors: Sparse, a: Array, b: Array) -> Array:
 
 
 @kernel
-def _sparse_grid(rows: Sparse, row_scales: Array, by_term: Sparse, column_scales: Array) -> Array:
-    grid, totals = np.empty((len(row_scales), by_term.width), np.float32), np.zeros(by_term.width)
+def _sparse_grid(rows: Sparse, row_scales: Array, by_term: Sparse, column_scales: Array, grid: Array) -> None:
+    totals = np.zeros(by_term.width)
     for row, scale in enumerate(row_scales):
         for cell in range(rows.offsets[row], rows.offsets[row + 1]):
             term, weight = rows.columns[cell], np.float64(rows.values[cell])
@@ -178,4 +181,3 @@ def _sparse_grid(rows: Sparse, row_scales: Array, by_term: Sparse, column_scales
         scores = grid[row]
         for column in range(len(totals)):
             scores[column], totals[column] = totals[column] * scale * column_scales[column], 0
-    return grid

@@ -20,6 +20,7 @@ Side = Array | Sequence[str]
 """Some texts, or their vectors where a score is a dot product."""
 Patch = tuple[slice, slice, Array, bool]
 """Rows and columns of a tile, their scores, and whether it stands for the patch across the diagonal too."""
+_Filler = Callable[[slice, Array], object]
 
 
 @dataclass(frozen=True)
@@ -90,35 +91,37 @@ def _over_patches(
     waiting = reversed(bands)  # The tallest first, so that the threads finish together.
 
     def patches() -> Iterator[Patch]:
+        room = np.empty(
+            min(height, len(tile.a)) * width, np.float32
+        )  # Used again, since fresh pages are slow.
         for columns in waiting:
-            score = against(columns)
+            fill, across = against(columns), columns.stop - columns.start
             mirrored, plain = (columns.start, columns.stop) if is_halved else (0, len(tile.a))
-            yield from ((rows, columns, score(rows), False) for rows in slices(plain, height, mirrored))
-            yield from ((rows, columns, score(rows), True) for rows in slices(mirrored, height))
+            for rows in slices(plain, height, mirrored) + slices(mirrored, height):
+                fill(rows, scores := room[: (rows.stop - rows.start) * across].reshape(-1, across))
+                yield rows, columns, scores, rows.start < mirrored
 
     with library_threads(1):
         return list(in_threads(lambda _: work(patches()), range(min(thread_budget(), len(bands)))))
 
 
-def _scorer(space: Space, runner: SummingRunner, tile: Tile) -> Callable[[slice], Callable[[slice], Array]]:
-    """Takes some columns, and then any rows, and gives their scores."""
+def _scorer(space: Space, runner: SummingRunner, tile: Tile) -> Callable[[slice], _Filler]:
+    """Takes some columns, and makes ready to score any rows against them."""
     if isinstance(tile.a, np.ndarray):
         a, b = tile.a, np.asarray(tile.b)
-        return lambda columns: lambda rows: _clipped(a[rows] @ b[columns].T)
+        return lambda columns: (
+            lambda rows, out: np.matmul(a[rows], b[columns].T, out=out).clip(-1, 1, out=out)
+        )
     texts = [*tile.a] if tile.is_diagonal else [*tile.a, *tile.b]
     model, of_b = model_named(space.recipe.model), slice(len(texts) - len(tile.b), len(texts))
     if isinstance(model, SparseModel):
         vectors = model.vectors(space, texts)
 
-        def against(columns: slice) -> Callable[[slice], Array]:
-            score = model.against(space, vectors.span(of_b).span(columns))
-            return lambda rows: score(vectors.span(rows))
+        def against(columns: slice) -> _Filler:
+            fill = model.against(space, vectors.span(of_b).span(columns))
+            return lambda rows, out: fill(vectors.span(rows), out)
 
         return against
     scores = model.score(space, texts, Pairs.crossed(slice(0, len(tile.a)), of_b), runner)
     grid = scores.reshape(len(tile.a), len(tile.b))
-    return lambda columns: lambda rows: np.ascontiguousarray(grid[rows, columns], np.float32)
-
-
-def _clipped(products: Array) -> Array:
-    return np.clip(products, -1, 1, out=products)
+    return lambda columns: lambda rows, out: np.copyto(out, grid[rows, columns])

@@ -1,12 +1,12 @@
 """Tversky's ratio: the words in common, over those plus the words that only one text has."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 
 import numpy as np
 
 from engine.matrix.sparse import Sparse
 from engine.models.overlap import Overlap
-from engine.models.pairs import Pairs, products_against, sparse_dot_products
+from engine.models.pairs import GridFiller, Pairs, products_against, sparse_dot_products
 from engine.models.recipe import Recipe
 from engine.models.space import Space
 from engine.work import Array
@@ -26,9 +26,14 @@ class Tversky(Overlap):
         sizes = _sizes(words := self.vectors(space, texts))
         return _ratio(space.recipe, sparse_dot_products(words, pairs), sizes[pairs.a], sizes[pairs.b])
 
-    def against(self, space: Space, others: Sparse) -> Callable[[Sparse], Array]:
-        common = products_against(others, as_cosines=False)
-        return lambda words: _ratio(space.recipe, common(words), _sizes(words)[:, None], _sizes(others))
+    def against(self, space: Space, others: Sparse) -> GridFiller:
+        count_common = products_against(others, as_cosines=False)
+
+        def fill(words: Sparse, grid: Array) -> None:
+            count_common(words, grid)
+            grid[:] = _ratio(space.recipe, grid, _sizes(words)[:, None], _sizes(others))
+
+        return fill
 
 
 def _sizes(words: Sparse) -> Array:

@@ -26,7 +26,7 @@ from engine.text import words
 from engine.text.analysis import Analysis
 from engine.text.strings import hashes_of, places_in
 from engine.threads import in_threads, slices
-from engine.work import Array, Runner
+from engine.work import Array, Runner, for_light
 
 VERSION = 3
 SHARDS_PER_SEGMENT = 16
@@ -154,14 +154,15 @@ def _build(corpus: Corpus, analysis: Analysis, runner: Runner, staging: Staging)
         (first_rows[run.start], [shard["file"] for shard in shards[run]])
         for run in slices(len(shards), SHARDS_PER_SEGMENT)
     ]
-    ordered = staging.run(runner, _order_ids, segments, "Ordering ids")
+    ordered = staging.run(for_light(segments, runner), _order_ids, segments, "Ordering ids")
     if not corpus.manifest:  # Ours were checked as they were made.
         _refuse_repeated_ids(corpus, ordered, runner)
     add_up = partial(_add_up_frequencies, [shard["frequencies"] for shard in shards])
+    buckets = buckets_for(_total(shards, "terms"))
     made = {
         "shard": shards,
         "ids": ordered,
-        "terms": staging.run(runner, add_up, buckets_for(_total(shards, "terms")), "Adding up terms"),
+        "terms": staging.run(for_light(buckets, runner), add_up, buckets, "Adding up terms"),
     }
     return Draft(
         {
@@ -201,7 +202,8 @@ def _order_ids(segment: tuple[int, list[str]], path: str) -> Summary:
 
 def _refuse_repeated_ids(corpus: Corpus, segments: Sequence[Summary], runner: Runner) -> None:
     find = partial(_a_repeated_hash, [segment["hashes"] for segment in segments])
-    repeated = np.concatenate(runner.map(find, buckets_for(len(corpus)), ""))
+    buckets = buckets_for(len(corpus))
+    repeated = np.concatenate(for_light(buckets, runner).map(find, buckets, ""))
     for segment in segments if len(repeated) else []:
         ids = read_arrays(segment["file"])["ids"]
         if named := ids.filter(np.isin(hashes_of(ids), repeated)).to_pylist():

@@ -17,7 +17,7 @@ from engine.text.analysis import Analysis
 from engine.text.strings import places_in
 from engine.text.words import tokenise
 from engine.threads import slices
-from engine.work import Array, Runner
+from engine.work import Array, Runner, for_light
 
 _ADDED = pa.schema({"rank": pa.int32(), "score": pa.float32(), "query": pa.string()})
 _DOCUMENTS_PER_FILE = 10_000
@@ -65,7 +65,7 @@ def write_subcorpus(
         for n in range(-(-len(rows) // _DOCUMENTS_PER_FILE))
     ]
     written = staging.run(
-        runner, partial(_write_part, analysis, terms.hashes), parts, "Writing the subcorpus"
+        for_light(parts, runner), partial(_write_part, analysis, terms.hashes), parts, "Writing the subcorpus"
     )
     counts: Summary = {"documents": len(rows)}
     running = terms.of_word[tokenised.tokens]

@@ -1,10 +1,14 @@
-"""Which scheduler runs which work. A cluster is joined only when some step has work for it."""
+"""Which scheduler runs which work. A cluster is joined only when some step has work for it.
+
+A cluster is a setting of `Scheduled` that is marked `Runs`, and a `ClusterRunner` in the module of that name.
+"""
 
 import os
 from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager, ExitStack, nullcontext
 from dataclasses import dataclass
 from functools import cached_property
+from importlib import import_module
 from typing import TYPE_CHECKING, Any, Self
 
 from platformdirs import user_cache_dir
@@ -12,10 +16,10 @@ from platformdirs import user_cache_dir
 from engine.store.files import locate
 from engine.work import Part, Runner, SummingRunner, Value
 from jobs.runners.local import LocalRunner
-from jobs.settings.common import Scheduled, Settings
+from jobs.settings.common import Runs, Scheduled, Settings
 
 if TYPE_CHECKING:
-    from jobs.runners.dask import DaskRunner
+    from jobs.runners.cluster import ClusterRunner
 
 
 class Runners:
@@ -41,29 +45,27 @@ class Runners:
 
     @cached_property
     def text(self) -> Runner:
-        """For ingest, index and retrieval."""
-        runner: Runner = self.local
-        if self._settings.spark is not None:
-            from jobs.runners.spark import SparkRunner
-
-            runner = self._stack.enter_context(SparkRunner(self._settings.spark))
-        return runner if self._settings.dask is None else _Preceded(runner, self._dask.check)
+        runner, later = self._clusters.get(Runs.TEXT, self.local), self._clusters.get(Runs.MATRICES)
+        return _Preceded(runner, later.check) if later else runner
 
     @cached_property
     def matrix(self) -> SummingRunner:
-        """For matrices, factorisations and scoring."""
-        return self.local if self._settings.dask is None else self._dask
+        return self._clusters.get(Runs.MATRICES, self.local)
 
     @cached_property
-    def _dask(self) -> "DaskRunner":
-        from jobs.runners.dask import DaskRunner
-
-        return self._stack.enter_context(DaskRunner(str(self._settings.dask)))
+    def _clusters(self) -> dict[Runs, "ClusterRunner"]:
+        clusters: dict[Runs, ClusterRunner] = {}
+        for name, field in Scheduled.model_fields.items():
+            kinds = [mark for mark in field.metadata if isinstance(mark, Runs)]
+            if kinds and (address := getattr(self._settings, name)) is not None:
+                runner = getattr(import_module(f"{__name__}.{name}"), f"{name.title()}Runner")(address)
+                clusters |= dict.fromkeys(kinds, self._stack.enter_context(runner))
+        return clusters
 
 
 @dataclass(frozen=True)
 class _Preceded:
-    """Dask's turn comes last, so it is checked before the hours of work that lead up to it."""
+    """The matrices' turn comes last, so their cluster is checked before the hours of work that lead to it."""
 
     runner: Runner
     check: Callable[[], None]

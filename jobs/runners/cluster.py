@@ -7,9 +7,11 @@ import uuid
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from contextlib import ExitStack
-from functools import cache, partial
+from functools import cache, reduce
 from importlib.metadata import version
 from typing import Any, Self
+
+import numpy as np
 
 import engine
 from engine.errors import UserError
@@ -18,9 +20,10 @@ from engine.store.environment import number_from
 from engine.store.lock import held_folders
 from engine.store.stores import DRAFT
 from engine.threads import library_threads, using_threads
-from engine.work import Part, Value
+from engine.work import Array, Part, Value
 
 SECONDS_TO_CONNECT = 15
+_GROUPS = 4
 _SHAPE_RESULTS = ("mwparserfromhell", "pystemmer", "stop-words")
 _SHARE_PATHS = "Every worker must reach the job's paths: use S3, or a disk that all of them share."
 
@@ -29,7 +32,10 @@ Sealed = tuple[dict[str, str], bytes]
 
 
 class ClusterRunner(ABC):
-    def __init__(self) -> None:
+    """A new kind of cluster needs only `_map`. It must not connect before it has work."""
+
+    def __init__(self, address: str) -> None:
+        self._address = address
         self._stack = ExitStack()
         self._checked: list[str] | None = None
 
@@ -47,6 +53,13 @@ class ClusterRunner(ABC):
         self.check()
         return self._map(seal(work), [pickle.dumps(part) for part in parts], label)
 
+    def sum(
+        self, work: Callable[[Sequence[Part], Array], Array], parts: Sequence[Part], shared: Array
+    ) -> Array:
+        """The plain way, through this machine."""
+        groups = [parts[first::_GROUPS] for first in range(min(len(parts), _GROUPS))]
+        return reduce(np.add, self.map(lambda group: work(group, shared), groups, ""))
+
     def check(self) -> None:
         """Have the workers compare versions, and write in each output that this process is making."""
         folders: list[str] = []
@@ -61,14 +74,21 @@ class ClusterRunner(ABC):
             for probe in probes:
                 files.write_bytes(probe, b"")
                 tidying.callback(files.remove, probe)
-            self._on_workers(partial(run_task, seal(_try_paths), pickle.dumps(probes)))
+            self._on_workers(seal(_try_paths), pickle.dumps(probes))
         self._checked = known + folders
 
     @abstractmethod
-    def _map(self, work: Sealed, parts: Sequence[bytes], label: str) -> list[Any]: ...
+    def _map(self, work: Sealed, parts: Sequence[bytes], label: str) -> list[Any]:
+        """`run_task(work, part)` on the workers for each part, with the results in order."""
 
-    @abstractmethod
-    def _on_workers(self, task: Callable[[], None]) -> None: ...
+    def _on_workers(self, work: Sealed, part: bytes) -> None:
+        """The same for one part, on as many workers as can be addressed."""
+        self._map(work, [part], "")
+
+
+def knock(host: str, port: int, seconds: float) -> None:
+    """Raises OSError unless a server answers."""
+    socket.create_connection((host, port), seconds).close()
 
 
 def seconds_for_a_worker() -> float:

@@ -9,16 +9,18 @@ from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import CancelledError
 from contextlib import contextmanager, suppress
 from functools import cached_property, partial
+from itertools import cycle
 from typing import Any
 
 import numpy as np
 
 from engine.errors import UserError
-from engine.work import Array, Part
+from engine.work import Array, Part, Value
 from jobs.runners.cluster import (
     SECONDS_TO_CONNECT,
     ClusterRunner,
     Sealed,
+    knock,
     no_worker,
     not_installed,
     run_task,
@@ -28,6 +30,7 @@ from jobs.runners.cluster import (
 from jobs.terminal import progress
 
 _RETRIES = 2
+_MOST_BYTES_IN_A_GRAPH = 1 << 20
 _GONE = "Dask's scheduler has gone. Start it, and run the same command to resume."
 
 log = logging.getLogger("wikisem")
@@ -48,11 +51,26 @@ def _needing_the_scheduler() -> Iterator[None]:
         raise OSError(_GONE) from error
 
 
-class DaskRunner(ClusterRunner):
-    def __init__(self, address: str) -> None:
-        super().__init__()
-        self._address = address
+def _is_reachable(address: str) -> bool:
+    from distributed.comm.addressing import get_address_host_port
 
+    try:
+        knock(*get_address_host_port(address), seconds=1)
+    except (OSError, ValueError):
+        return False
+    return True
+
+
+def _again_if_lost(attempt: Callable[[], Value]) -> Value:
+    """What is sent to a worker, and not computed there, is lost with it."""
+    for _ in range(_RETRIES):
+        with suppress(_LostError):
+            return attempt()
+        log.warning("A Dask worker was lost with the data that it held, so that work starts again.")
+    return attempt()
+
+
+class DaskRunner(ClusterRunner):
     @cached_property
     def client(self) -> Any:
         from distributed import Client
@@ -86,8 +104,10 @@ class DaskRunner(ClusterRunner):
         raise OSError(_GONE)
 
     @_needing_the_scheduler()
-    def _on_workers(self, task: Callable[[], None]) -> None:
-        self._workers()
+    def _on_workers(self, work: Sealed, part: bytes) -> None:
+        # Large arrays are quicker to send past the scheduler, but a firewall may leave no other way.
+        self.client.direct_to_workers = all(map(_is_reachable, self._workers()))
+        task = partial(run_task, work, part)
         for error in filter(None, self.client.run(task, on_error="return").values()):
             if not isinstance(error, OSError | UserError):
                 raise not_installed("A Dask worker", error)
@@ -100,30 +120,33 @@ class DaskRunner(ClusterRunner):
 
     @_needing_the_scheduler()
     def _map(self, work: Sealed, parts: Sequence[bytes], label: str) -> list[Any]:
-        # Sent once, and as a task, which the scheduler can run again if the worker that holds it dies.
-        sent = self._submit(partial(tuple, work))
-        futures = self.client.map(run_task, [sent] * len(parts), parts, pure=False, retries=_RETRIES)
-        with progress(label, len(parts)) as report:
+        def attempt() -> list[Any]:
+            workers = self._workers()
+            share = max(1, min(*workers.values(), sum(workers.values()) // len(parts)))
+            # A task, unlike data that is sent, can be run again if the worker that holds it dies.
+            once = self._submit(partial(tuple, work))
+            given = self._send(parts) if sum(map(len, parts)) > _MOST_BYTES_IN_A_GRAPH else parts
+            if len(parts) > 2 * sum(workers.values()):
+                futures = self.client.map(run_task, [once] * len(parts), given, pure=False, retries=_RETRIES)
+            else:  # Dask would pile so few on the worker that has `once`.
+                places = zip(given, cycle(workers), strict=False)
+                futures = [self._submit(run_task, once, part, share, on=worker) for part, worker in places]
             return self._gather(futures, report)
+
+        with progress(label, len(parts)) as report:
+            return _again_if_lost(attempt)
 
     @_needing_the_scheduler()
     def sum(
         self, work: Callable[[Sequence[Part], Array], Array], parts: Sequence[Part], shared: Array
     ) -> Array:
         self.check()
-        for _ in range(_RETRIES):
-            with suppress(_LostError):
-                return self._sum(seal(work), parts, shared)
-            log.warning("A Dask worker was lost with its copy of the matrix, so the pass starts again.")
-        return self._sum(seal(work), parts, shared)
+        return _again_if_lost(partial(self._sum, seal(work), parts, shared))
 
     def _sum(self, work: Sealed, parts: Sequence[Any], shared: Array) -> Array:
         """One task a worker, since each must be sent `shared` and send back as much."""
         workers = list(self._workers().items())[: max(len(parts), 1)]
-        try:
-            sent = self.client.scatter([shared], hash=False, direct=False)[0]
-        except OSError as error:
-            raise _LostError(f"Dask could not take the matrix: {error}") from error
+        (sent,) = self._send([shared])
         sums = [
             self._submit(
                 run_task, work, pickle.dumps(parts[number :: len(workers)]), threads, sent, on=address
@@ -135,6 +158,12 @@ class DaskRunner(ClusterRunner):
             sums = [self._submit(np.add, *pair) for pair in pairs] + sums[len(sums) // 2 * 2 :]
         total: Array = self._gather(sums, lambda done: None)[0]
         return total
+
+    def _send(self, items: Sequence[Any]) -> list[Any]:
+        try:
+            return list(self.client.scatter(list(items), hash=False))
+        except OSError as error:
+            raise _LostError(f"Dask could not take the data: {error}") from error
 
     def _submit(self, function: Callable[..., Any], *arguments: Any, on: str | None = None) -> Any:
         placement = {"workers": [on], "allow_other_workers": True} if on else {}
@@ -148,7 +177,9 @@ class DaskRunner(ClusterRunner):
         try:
             while len(values) < len(futures):
                 try:
-                    values.append(futures[len(values)].result(timeout=1))
+                    # Waiting is apart from fetching, which a short timeout would begin again for ever.
+                    (following := futures[len(values)]).exception(timeout=1)
+                    values.append(following.result(timeout=seconds_for_a_worker()))
                 except TimeoutError:
                     for failed in (future for future in futures if future.status == "error"):
                         failed.result()

@@ -4,7 +4,6 @@ import os
 import pickle
 import re
 import shutil
-import socket
 import sys
 import threading
 import time
@@ -23,6 +22,7 @@ from jobs.runners.cluster import (
     SECONDS_TO_CONNECT,
     ClusterRunner,
     Sealed,
+    knock,
     no_worker,
     not_installed,
     run_task,
@@ -47,10 +47,6 @@ _CANNOT_START = re.compile(
 
 
 class SparkRunner(ClusterRunner):
-    def __init__(self, master: str) -> None:
-        super().__init__()
-        self._master = master
-
     @cached_property
     def session(self) -> Any:
         """The caller's own session if there is one, and otherwise a new one that ends with this runner."""
@@ -60,31 +56,31 @@ class SparkRunner(ClusterRunner):
             return active
         self._knock()
         builder = SparkSession.Builder().appName("wikisem")
-        if self._master.startswith("sc://"):
-            builder = builder.remote(self._master)
+        if self._address.startswith("sc://"):
+            builder = builder.remote(self._address)
         else:
             if not (shutil.which("java") or os.environ.get("JAVA_HOME")):
                 raise UserError("Spark needs Java 17 or later. Install it, or leave out --spark to run here.")
             os.environ.setdefault("PYSPARK_PYTHON", sys.executable)
             builder = builder.config(
-                map=_SETTINGS | (_ON_THIS_MACHINE if self._master.startswith("local") else {})
+                map=_SETTINGS | (_ON_THIS_MACHINE if self._address.startswith("local") else {})
             )
-            if self._master != "submit":  # spark-submit has chosen the master already.
-                builder = builder.master(self._master)
+            if self._address != "submit":  # spark-submit has chosen the master already.
+                builder = builder.master(self._address)
         try:
             session = builder.getOrCreate()
         except Exception as error:
             raise UserError(
-                f"Could not start Spark with the master {self._master!r}: {_first_lines(error)}"
+                f"Could not start Spark with the master {self._address!r}: {_first_lines(error)}"
             ) from error
         self._stack.callback(_quietly, session.stop)
         return session
 
     def _knock(self) -> None:
         """Spark itself would try a wrong address for minutes."""
-        if server := _ONE_SERVER.fullmatch(self._master):
+        if server := _ONE_SERVER.fullmatch(self._address):
             try:
-                socket.create_connection((server[1], int(server[2])), SECONDS_TO_CONNECT).close()
+                knock(server[1], int(server[2]), SECONDS_TO_CONNECT)
             except (OSError, OverflowError) as error:
                 raise UserError(f"No Spark server answers at {server[1]}:{server[2]}: {error}") from error
 
@@ -92,10 +88,10 @@ class SparkRunner(ClusterRunner):
     def _is_connect(self) -> bool:
         return "connect" in type(self.session).__module__
 
-    def _on_workers(self, task: Callable[[], None]) -> None:
+    def _on_workers(self, work: Sealed, part: bytes) -> None:
         """Spark cannot address an executor, so this is a task for each core. All tasks compare versions."""
         count = 2 if self._is_connect else self.session.sparkContext.defaultParallelism
-        self._collect(partial(_ignoring_place, task), count, "", seconds_for_a_worker())
+        self._collect(partial(_run_part, work, [part] * count), count, "", seconds_for_a_worker())
 
     def _map(self, work: Sealed, parts: Sequence[bytes], label: str) -> list[Any]:
         return self._collect(partial(_run_part, work, parts), len(parts), label)
@@ -160,10 +156,6 @@ def _first_lines(error: Exception) -> str:
     """Spark's messages carry whole stack traces."""
     lines = [line for line in str(error).splitlines() if line.strip() and not line[0].isspace()]
     return " ".join(dict.fromkeys([*lines[:1], *lines[-1:]]))
-
-
-def _ignoring_place(task: Callable[[], None], number: int, cores: int) -> None:
-    task()
 
 
 def _run_part(work: Sealed, parts: Sequence[bytes], number: int, cores: int) -> Any:

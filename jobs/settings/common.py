@@ -4,6 +4,7 @@ import os
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass
+from enum import Enum
 from typing import Annotated, Any, ClassVar, Self, TypeVar
 
 from pydantic import BeforeValidator, Field, PlainSerializer, PositiveInt, ValidationError
@@ -87,13 +88,20 @@ class Settings(Options):
         }
 
 
+class Runs(Enum):
+    """Marks the setting that gives a cluster's address, with the work that the cluster then takes."""
+
+    TEXT = "ingest, index and retrieval"
+    MATRICES = "matrices, factorisations and scoring"
+
+
 class Scheduled(Settings):
     workers: PositiveInt | None = None
     """Cores to use on this machine. Default: all of them."""
-    spark: str | None = None
+    spark: Annotated[str | None, Runs.TEXT] = None
     """Run ingest, index and retrieval on this Spark master, such as local[4] or spark://host:7077.
     For Spark Connect, give sc://host:15002. Under spark-submit, give `submit`."""
-    dask: str | None = None
+    dask: Annotated[str | None, Runs.MATRICES] = None
     """Run matrices, SVD and scoring on the Dask scheduler at this address, or in this scheduler file."""
     cache: Annotated[Path | None, IsPath()] = None
     """Where downloads go, and the indexes of corpora that wikisem cannot write to.

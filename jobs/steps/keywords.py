@@ -7,7 +7,6 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from engine.evaluation.wording import number_of
 from engine.matrix.counts import count_terms
 from engine.store.inputs.lists import read_keywords
 from engine.store.inputs.texts import Texts, read_texts
@@ -20,6 +19,7 @@ from engine.text.analysis import Analysis
 from engine.text.keywords import Keywords as KeywordList
 from engine.text.keywords import Rarity, amount_of, find_keywords
 from engine.text.words import tokenise
+from engine.wording import number_of
 from jobs.runners import Runners
 from jobs.settings.keywords import Keywords
 from jobs.steps.index import open_index

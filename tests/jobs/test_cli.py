@@ -6,7 +6,7 @@ from importlib.util import find_spec
 
 import pytest
 
-from jobs.cli import _may_need_pandas, main
+from jobs.cli import main
 from jobs.commands import COMMANDS, settings_of
 from tests.support import REPOSITORY, made_up_texts, needs, write_documents
 
@@ -113,13 +113,6 @@ def test_evaluate_and_a_local_job_import_nothing_slow_that_they_do_not_need(wiki
             [sys.executable, "-c", program, *line], cwd=REPOSITORY, capture_output=True, text=True, check=True
         )
         assert not {"pandas", "scipy.stats"} & set(done.stdout.split())
-
-
-@pytest.mark.parametrize("change", ["dask=a", "build.dask=a", "conditions=[{name='c', subcorpus.spark='a'}]"])
-def test_pandas_is_left_to_a_job_that_names_a_cluster_anywhere(tmp_path, change):
-    (job := tmp_path / "job.toml").write_text('out = "out"\n[build]')
-    assert not _may_need_pandas("run", {"job": job})
-    assert _may_need_pandas("run", {"job": job, "set": [change]})
 
 
 @needs(find_spec("gensim"), "The demo extra")

@@ -1,6 +1,7 @@
 """One answer, whoever computes it and however the input is split."""
 
 import bz2
+import time
 
 import numpy as np
 import pytest
@@ -8,6 +9,7 @@ import pytest
 import jobs
 from engine.errors import UserError
 from engine.models import MODELS as ALL_MODELS
+from jobs.runners.dask import DaskRunner
 from tests.support import made_up_texts, needs_java, read, scores_of
 from tests.wiki_ingest.dumps import dump, page
 
@@ -91,6 +93,22 @@ def test_every_model_and_a_sweep_on_dask(tmp_path, small_partitions, dask):
         space = jobs.build(corpus, model=model, dims=8, iterations=5, out=tmp_path / model, dask=dask)
         scores = jobs.score(space, TEXTS, out=tmp_path / f"{model}.parquet", dask=dask)
         np.testing.assert_allclose(scores_of(scores), expected, atol=1e-4, err_msg=model)
+
+
+@pytest.mark.timeout(60)
+@pytest.mark.parametrize("is_reachable", [True, False])
+def test_dask_moves_large_parts_and_waits_for_a_slow_result(dask, monkeypatch, is_reachable):
+    class SlowToSend:
+        def __init__(self, part):
+            self.size = len(part)
+
+        def __reduce__(self):
+            time.sleep(1.5)
+            return int, (self.size,)
+
+    monkeypatch.setattr("jobs.runners.dask._is_reachable", lambda address: is_reachable)
+    with DaskRunner(dask) as runner:
+        assert runner.map(SlowToSend, [bytes(3 << 20)], "") == [3 << 20]
 
 
 @needs_java

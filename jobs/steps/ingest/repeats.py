@@ -14,7 +14,7 @@ from engine.store.buckets import Bucket, buckets_for
 from engine.store.corpus import ROWS_PER_GROUP
 from engine.store.parquet import open_parquet, parquet_writer
 from engine.store.staging import Staging, Summary
-from engine.work import Array, Runner
+from engine.work import Array, Runner, for_light
 from jobs.steps.ingest.earlier import write_pages
 from jobs.steps.ingest.ledger import NO_REVISION
 
@@ -23,7 +23,7 @@ def settle_repeats(parts: list[Summary], runner: Runner, staging: Staging) -> tu
     """The parts' summaries, with new files for those that held a repeat; and each bucket's table of pages."""
     buckets = buckets_for(sum(sum(part["verdicts"].values()) for part in parts))
     find = partial(_settle_bucket, [part["ledger"] for part in parts])
-    found = staging.run(runner, find, buckets if parts else [], "Looking for repeats")
+    found = staging.run(for_light(buckets, runner), find, buckets if parts else [], "Looking for repeats")
     affected = sorted({number for bucket in found for number in bucket["parts"]})
     rewrite = partial(_without_repeats, [bucket["file"] for bucket in found])
     rewritten = staging.run(runner, rewrite, [(n, parts[n]) for n in affected], "Dropping repeats")

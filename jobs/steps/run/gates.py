@@ -1,6 +1,6 @@
 """What a new version must pass to become the current one."""
 
-from engine.evaluation.wording import number_of
+from engine.wording import number_of
 from jobs.settings.run import Gates
 from jobs.versions import Version
 

@@ -54,12 +54,6 @@ def read_job(settings: Run) -> Job:
     return job.model_copy(update={"out": files.locate(job.out)})
 
 
-def sections_of(job: Job) -> list[dict[str, Any]]:
-    """Every table of settings in a job, its top included."""
-    tops = [dict(job), *map(dict, job.conditions)]
-    return tops + [top[step] for top in tops for step in STEPS if top.get(step)]
-
-
 def _load(path: str) -> tuple[str, dict[str, Any]]:
     shipped = {
         file.name.removesuffix(".toml"): file

@@ -6,7 +6,7 @@ from statistics import fmean
 from typing import TYPE_CHECKING, Any
 
 from engine.errors import UserError
-from engine.evaluation.wording import number_of
+from engine.wording import number_of
 from jobs.settings.run import Condition
 from jobs.steps.run.cells import Cell
 
