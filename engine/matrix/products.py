@@ -29,6 +29,9 @@ class Rows(Protocol):
     @property
     def width(self) -> int: ...
 
+    @property
+    def cells(self) -> int: ...
+
     def load(self) -> Sparse: ...
 
 

@@ -40,6 +40,10 @@ class Sparse(NamedTuple):
         return len(self.offsets) - 1
 
     @property
+    def cells(self) -> int:
+        return len(self.columns)
+
+    @property
     def lengths(self) -> Array:
         return np.diff(self.offsets)
 

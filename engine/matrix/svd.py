@@ -7,7 +7,6 @@ the blocks computes Aᵀ (A Q). Memory is about two float32 matrices of terms ×
 import logging
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import nullcontext
 from dataclasses import dataclass, field, replace
 from functools import partial
 
@@ -15,16 +14,22 @@ import numpy as np
 
 from engine.matrix.products import Rows, gram_product, product
 from engine.matrix.sparse import Sparse
-from engine.matrix.tiles import LANES, gram, multiply_in_place, subtract_in_place, times, zero_tiles
+from engine.matrix.start import random_start, sampled_start
+from engine.matrix.tiles import (
+    LANES,
+    eigenpairs,
+    orthonormalise,
+    orthonormaliser,
+    subtract_in_place,
+    times,
+)
 from engine.store import files
 from engine.store.arrays import read_arrays, write_arrays
-from engine.threads import in_threads, library_threads
 from engine.work import Array, SummingRunner
 
 EXACT_SIDE = 1500
 """A matrix with a side this short is decomposed exactly."""
 MAX_PASSES = 50
-_WORTH_BLAS_THREADS = 700
 
 log = logging.getLogger("wikisem")
 
@@ -60,7 +65,9 @@ def truncated_svd(
         is_resumed = checkpoint is not None and files.is_file(checkpoint)
         found = _iterate(
             partial(runner.sum, gram_product, blocks),
-            _State.load(str(checkpoint)) if is_resumed else _State(_start(terms, width, seed)),
+            _State.load(str(checkpoint))
+            if is_resumed
+            else _State(*sampled_start(blocks, width, seed, runner)),
             k,
             tolerance,
             checkpoint,
@@ -78,7 +85,7 @@ def _on_document_side(
         found = _exact(_term_gram([by_term], np.empty(0)), k)
     else:
         # The start is drawn for the terms here too, so that the documents' order does not matter.
-        start = product(matrix, _start(matrix.width, width, seed))
+        start = product(matrix, random_start(matrix.width, width, seed))
         found = _iterate(partial(gram_product, [by_term]), _State(start), k, tolerance)
     vectors = by_term.to_scipy() @ found.vectors if width is None else by_term.times(found.vectors)
     return _orthonormal(replace(found, vectors=vectors))
@@ -90,7 +97,7 @@ def _orthonormal(found: Decomposition) -> Decomposition:
         return replace(found, vectors=found.vectors / found.singular_values)
     scaled = found.vectors / found.singular_values.astype(np.float32)
     inner = (scaled.T @ scaled) * np.outer(found.singular_values, found.singular_values)
-    squares, rotation = _eigenpairs(inner, 0)
+    squares, rotation = eigenpairs(inner, 0)
     values = np.sqrt(squares)
     return replace(
         found, vectors=found.vectors @ (rotation / values).astype(np.float32), singular_values=values
@@ -105,42 +112,9 @@ def _term_gram(blocks: Sequence[Rows], _: Array) -> Array:
     return total
 
 
-def _eigenpairs(symmetric: Array, least_share: float) -> tuple[Array, Array]:
-    """Largest first, without those that are no more than rounding error."""
-    with library_threads(1) if len(symmetric) < _WORTH_BLAS_THREADS else nullcontext():
-        values, vectors = np.linalg.eigh(symmetric)
-    kept = np.flatnonzero(values > max(values.max(initial=0) * least_share, 0))[::-1]
-    return values[kept], vectors[:, kept]
-
-
 def _exact(inner_products: Array, k: int) -> Decomposition:
-    squares, vectors = _eigenpairs(inner_products, 1e-11)
+    squares, vectors = eigenpairs(inner_products, 1e-11)
     return Decomposition(vectors[:, :k], np.sqrt(squares[:k]))
-
-
-def _start(terms: int, width: int, seed: int) -> Array:
-    """Depends on nothing but the seed and the terms' order."""
-    tiles = zero_tiles(terms, width)
-
-    def fill(number: int) -> None:
-        # One draw makes two floats, so these are the numbers that a single stream would give.
-        stream = np.random.PCG64(seed).advance(number * terms * LANES // 2)
-        np.random.Generator(stream).random(dtype=np.float32, out=tiles[number])
-        tiles[number] -= 0.5
-
-    list(in_threads(fill, range(len(tiles))))
-    return tiles
-
-
-def _orthonormaliser(tiles: Array) -> tuple[Array, Array]:
-    """The tiles' singular values, and the matrix that turns the tiles into their left singular vectors."""
-    squares, rotation = _eigenpairs(gram(tiles), 1e-5)
-    precision: type = np.float32
-    if len(squares) < len(rotation):  # Squaring loses half the digits, and here that matters.
-        squares, rotation = _eigenpairs(gram(tiles, np.float64), 1e-12)
-        precision = np.float64
-    values = np.sqrt(squares)
-    return values, (rotation / values).astype(precision)
 
 
 @dataclass(frozen=True)
@@ -179,18 +153,19 @@ def _iterate(
         if shift:
             subtract_in_place(moved, shift, state.basis)
         del state
-        values, to_orthonormal = _orthonormaliser(moved)
-        # The start is not orthonormal, so the first pass's values estimate nothing.
+        values, to_orthonormal = orthonormaliser(moved)
+        # A random start is not orthonormal, so the first pass's values estimate nothing.
         squares = values + shift if passes > 1 else previous
-        error = _change(previous, squares, k) if passes > 2 else np.inf
-        log.info("Decomposing: pass %d%s", passes, f", error {error:.3f}" if passes > 2 else "")
+        has_error = passes > 2 and (len(previous) > 0 or not len(squares))
+        error = _change(previous, squares, k) if has_error else np.inf
+        log.info("Decomposing: pass %d%s", passes, f", error {error:.3f}" if has_error else "")
         if error <= tolerance or passes == MAX_PASSES:
             if error > tolerance:
                 log.warning("The SVD stopped after %d passes with an error of %.2g.", passes, error)
             return Decomposition(times(moved, to_orthonormal[:, :k]), np.sqrt(squares[:k]), passes, error)
         if passes > 1 and len(values) == len(to_orthonormal) and values[-1] > shift:
             shift = (shift + values[-1]) / 2
-        multiply_in_place(moved, to_orthonormal)
+        orthonormalise(moved, to_orthonormal)
         state, is_unsaved = _State(moved, passes, shift, squares), True
 
 

@@ -72,6 +72,10 @@ class WeightedBlock:
     def width(self) -> int:
         return self.counts.width
 
+    @property
+    def cells(self) -> int:
+        return self.counts.cells
+
     def load(self) -> Sparse:
         return self.weighting.apply(self.counts.load())
 

@@ -4,6 +4,7 @@ A tile's row is four cache lines and fills the vector registers, and threads tak
 """
 
 from collections.abc import Callable, Iterator
+from contextlib import nullcontext
 
 import numpy as np
 
@@ -13,6 +14,7 @@ from engine.work import Array, Value
 LANES = 64
 _CACHE_LINE = 64
 _BAND_ROWS = 2048
+_WORTH_BLAS_THREADS = 700
 
 
 def zero_tiles(rows: int, columns: int) -> Array:
@@ -35,13 +37,6 @@ def band_of(tiles: Array, span: slice = slice(None)) -> Array:
     """Some rows as an ordinary matrix."""
     band = tiles[:, span].transpose(1, 0, 2)
     return band.reshape(len(band), len(tiles) * LANES)
-
-
-def put_band(tiles: Array, span: slice, band: Array) -> None:
-    for number, tile in enumerate(tiles):
-        piece = band[:, number * LANES : (number + 1) * LANES]
-        tile[span, : piece.shape[1]] = piece
-        tile[span, piece.shape[1] :] = 0
 
 
 def _for_bands(work: Callable[[slice], Value], tiles: Array) -> Iterator[Value]:
@@ -67,8 +62,37 @@ def times(tiles: Array, matrix: Array) -> Array:
     return product
 
 
-def multiply_in_place(tiles: Array, matrix: Array) -> None:
-    list(_for_bands(lambda span: put_band(tiles, span, band_of(tiles, span) @ matrix), tiles))
+def eigenpairs(symmetric: Array, least_share: float) -> tuple[Array, Array]:
+    """Largest first, without those that are no more than rounding error."""
+    with library_threads(1) if len(symmetric) < _WORTH_BLAS_THREADS else nullcontext():
+        values, vectors = np.linalg.eigh(symmetric)
+    kept = np.flatnonzero(values > max(values.max(initial=0) * least_share, 0))[::-1]
+    return values[kept], vectors[:, kept]
+
+
+def orthonormaliser(tiles: Array) -> tuple[Array, Array]:
+    """The tiles' singular values, and the matrix that turns the tiles into their left singular vectors."""
+    squares, rotation = eigenpairs(gram(tiles), 1e-5)
+    precision: type = np.float32
+    if len(squares) < len(rotation):  # Squaring loses half the digits, and here that matters.
+        squares, rotation = eigenpairs(gram(tiles, np.float64), 1e-12)
+        precision = np.float64
+    values = np.sqrt(squares)
+    return values, (rotation / values).astype(precision)
+
+
+def orthonormalise(tiles: Array, to_orthonormal: Array) -> None:
+    """T becomes T M, turned within its own span so that M is a triangle, which halves the work."""
+    lower = np.zeros((len(to_orthonormal),) * 2, to_orthonormal.dtype)
+    with library_threads(1):
+        lower[:, : to_orthonormal.shape[1]] = np.transpose(np.linalg.qr(to_orthonormal.T.astype(float), "r"))
+
+    def of_band(span: slice) -> None:
+        band = band_of(tiles, span)
+        for tile, own in zip(tiles, slices(len(lower), LANES), strict=True):
+            np.matmul(band[:, own.start :], lower[own.start :, own], out=tile[span])
+
+    list(_for_bands(of_band, tiles))
 
 
 def subtract_in_place(tiles: Array, scale: float, others: Array) -> None:

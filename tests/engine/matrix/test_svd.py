@@ -5,13 +5,15 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from scipy.linalg import block_diag
 from scipy.sparse import csr_array
 
 from engine.matrix.nmf import factorise, start_from
 from engine.matrix.products import gram_product, product
 from engine.matrix.sparse import Sparse
+from engine.matrix.start import sampled_start
 from engine.matrix.svd import truncated_svd
-from engine.matrix.tiles import band_of, put_band, zero_tiles
+from engine.matrix.tiles import LANES, band_of, zero_tiles
 from engine.threads import using_threads
 from engine.work import InlineRunner
 
@@ -22,7 +24,9 @@ def blocks_of(dense, cuts=()):
 
 
 def to_tiles(matrix):
-    put_band(tiles := zero_tiles(*matrix.shape), slice(None), matrix)
+    tiles = zero_tiles(*matrix.shape)
+    for column, values in enumerate(matrix.T):
+        tiles[column // LANES, :, column % LANES] = values
     return tiles
 
 
@@ -104,6 +108,30 @@ def test_signs_and_values_depend_on_the_seed_and_not_on_the_documents_order(rand
         truncated_svd(blocks_of(dense), 10, InlineRunner(), seed=1).vectors, first, atol=1e-5
     )
     assert np.all(first.max(axis=0) * 1.001 >= -first.min(axis=0))
+
+
+@pytest.fixture
+def sampled(randomized, monkeypatch):
+    monkeypatch.setattr("engine.matrix.start.SAMPLED_DOCUMENTS_PER_COLUMN", 3)
+
+
+@pytest.mark.parametrize("rank", [None, 7])
+def test_a_start_from_samples_ends_as_a_dense_svd_does_in_any_order(sampled, rank):
+    dense = sparse_matrix(1600, 200, rank)
+    assert sampled_start(blocks_of(dense), 64, 0, InlineRunner())[1] == (0 if rank else 2)
+    assert_matches_dense(truncated_svd(blocks_of(dense), 20, InlineRunner(), tolerance=1e-6), dense, 20, 1e-3)
+    first, second = (
+        truncated_svd(blocks, 5, InlineRunner()).vectors
+        for blocks in (blocks_of(dense), blocks_of(dense[::-1], [7, 900]))
+    )
+    np.testing.assert_allclose(first, second, atol=1e-3)
+
+
+def test_copies_of_a_document_with_words_of_its_own_are_found_though_no_sample_has_them(sampled):
+    own = np.repeat(np.kron(np.eye(6), np.full((1, 4), 8.0)), 100, axis=0)
+    dense = block_diag(sparse_matrix(1600, 200), own)
+    found = truncated_svd(blocks_of(dense), 10, InlineRunner())
+    np.testing.assert_allclose(found.singular_values[1:7], 160, rtol=0.01)
 
 
 def test_a_matrix_of_zeros_has_no_dimensions(randomized):

@@ -1,0 +1,67 @@
+"""Where subspace iteration starts. It follows from the seed, the terms' order and the set of documents."""
+
+from collections.abc import Sequence
+from functools import partial
+
+import numpy as np
+
+from engine.kernels import kernel
+from engine.matrix.products import Rows, gram_product
+from engine.matrix.sparse import Sparse
+from engine.matrix.tiles import LANES, orthonormalise, orthonormaliser, zero_tiles
+from engine.text.strings import scramble
+from engine.threads import in_threads
+from engine.work import Array, Runner
+
+SAMPLED_DOCUMENTS_PER_COLUMN = 96
+_MOST_SAMPLED_CELLS = 10_000_000
+
+
+def random_start(terms: int, width: int, seed: int) -> Array:
+    tiles = zero_tiles(terms, width)
+
+    def fill(number: int) -> None:
+        # One draw makes two floats, so these are the numbers that a single stream would give.
+        stream = np.random.PCG64(seed).advance(number * terms * LANES // 2)
+        np.random.Generator(stream).random(dtype=np.float32, out=tiles[number])
+        tiles[number] -= 0.5
+
+    list(in_threads(fill, range(len(tiles))))
+    return tiles
+
+
+def sampled_start(blocks: Sequence[Rows], width: int, seed: int, runner: Runner) -> tuple[Array, int]:
+    """A basis, and the passes that it has had. The first two find only rough directions: samples serve."""
+    basis = random_start(terms := blocks[0].width, width, seed)
+    step = sum(block.height for block in blocks) // (SAMPLED_DOCUMENTS_PER_COLUMN * width)
+    if step < 3:
+        return basis, 0
+    step = max(step, sum(block.cells for block in blocks) // _MOST_SAMPLED_CELLS)
+    is_unseen = np.zeros(terms, bool)
+    for sample in zip(*runner.map(partial(_two_samples, step), blocks, "Sampling"), strict=True):
+        basis = gram_product(sample, basis)
+        values, to_orthonormal = orthonormaliser(basis)
+        if len(values) < width:  # The sample would hide directions that the whole has.
+            return random_start(terms, width, seed), 0
+        orthonormalise(basis, to_orthonormal)
+        is_unseen |= ~basis[0].any(axis=1)
+    # Documents that share no word with the samples could otherwise never come in.
+    basis[:, is_unseen] += random_start(int(is_unseen.sum()), width, seed) * np.float32(3 / terms) ** 0.5
+    return basis, 2
+
+
+def _two_samples(step: int, block: Rows) -> list[Sparse]:
+    lots = _row_hashes(matrix := block.load()) % np.uint64(step)
+    return [matrix.rows(np.flatnonzero(lots == lot)) for lot in (0, 1)]
+
+
+@kernel
+def _row_hashes(matrix: Sparse) -> Array:
+    """Of each row's terms, so that a sample does not depend on the documents' order."""
+    hashes = np.zeros(len(matrix.offsets) - 1, np.uint64)
+    for row in range(len(hashes)):
+        total = np.uint64(0)
+        for column in matrix.columns[matrix.offsets[row] : matrix.offsets[row + 1]]:
+            total += np.uint64(column) * np.uint64(column + 1)
+        hashes[row] = scramble(total)
+    return hashes
