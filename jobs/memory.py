@@ -10,7 +10,7 @@ import psutil
 class PeakMemory:
     """The highest sum seen of proportional set sizes, in which a page that processes share counts once."""
 
-    def __init__(self, pid: int | None = None, seconds_between: float = 0.25) -> None:
+    def __init__(self, pid: int | None = None, seconds_between: float = 0.5) -> None:
         self.bytes = 0
         self._root, self._seconds_between = psutil.Process(pid), seconds_between
         self._stopped = threading.Event()

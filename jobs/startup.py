@@ -2,7 +2,10 @@
 
 import atexit
 import gc
+import os
 import sys
+import threading
+import time
 
 
 def collect_garbage_seldom() -> None:
@@ -23,6 +26,18 @@ def keep_pandas_out_of_arrow() -> None:
         pyarrow.array([0])
     finally:
         sys.meta_path.remove(refusal)
+
+
+def start_worker(driver: int) -> None:
+    def end_with_driver() -> None:
+        """A driver that is killed cannot end its workers."""
+        while os.getppid() == driver:
+            time.sleep(0.5)
+        os._exit(1)
+
+    threading.Thread(target=end_with_driver, daemon=True).start()
+    collect_garbage_seldom()
+    keep_pandas_out_of_arrow()
 
 
 class _RefusePandas:

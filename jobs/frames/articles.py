@@ -10,13 +10,13 @@ import pyarrow as pa
 
 from engine.store import files
 from engine.store.columns import conform
+from jobs.ingesting.ledger import checksums_of
+from jobs.ingesting.reading import ARTICLES, Task, as_user_errors, pages
+from jobs.ingesting.repeats import find_repeats
+from jobs.ingesting.sources import Inputs
 from jobs.runners import Runners
 from jobs.settings.ingest import Ingest
 from jobs.steps.ingest import rules_of
-from jobs.steps.ingest.ledger import checksums_of
-from jobs.steps.ingest.reading import ARTICLES, Task, as_user_errors, pages
-from jobs.steps.ingest.repeats import find_repeats
-from jobs.steps.ingest.sources import Inputs
 from wiki_ingest.articles import IsKnown
 from wiki_ingest.pages import PageReader
 from wiki_ingest.parts import Part

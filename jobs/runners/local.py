@@ -1,15 +1,13 @@
 """Runs work on this machine: in threads, or in processes where it holds the GIL."""
 
 import os
-import threading
-import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, nullcontext
 from typing import Any, Self
 
 from engine.threads import in_threads, library_threads, using_threads
 from engine.work import InlineRunner, Part, Value
-from jobs.startup import keep_pandas_out_of_arrow
+from jobs.startup import start_worker
 from jobs.terminal import progress
 
 
@@ -48,7 +46,7 @@ class LocalRunner(InlineRunner):
 
         one_thread = dict.fromkeys(["OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS"], "1")
         pool = loky.ProcessPoolExecutor(
-            min(self.workers, len(parts)), initializer=_start_worker, initargs=[os.getpid()], env=one_thread
+            min(self.workers, len(parts)), initializer=start_worker, initargs=[os.getpid()], env=one_thread
         )
         try:
             futures = [pool.submit(work, part) for part in parts]
@@ -60,14 +58,3 @@ class LocalRunner(InlineRunner):
             ) from error
         finally:
             pool.shutdown(kill_workers=True)
-
-
-def _start_worker(driver: int) -> None:
-    def end_with_driver() -> None:
-        """A driver that is killed cannot end its workers."""
-        while os.getppid() == driver:
-            time.sleep(0.5)
-        os._exit(1)
-
-    threading.Thread(target=end_with_driver, daemon=True).start()
-    keep_pandas_out_of_arrow()

@@ -9,7 +9,10 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 
-from wiki_ingest.download import fetch_dump, find_dump, is_dump_name, web
+from wiki_ingest.download import web
+from wiki_ingest.download.dump import is_dump_name
+from wiki_ingest.download.fetch import fetch_dump
+from wiki_ingest.download.find import find_dump
 from wiki_ingest.errors import DumpError
 
 DATA = random.Random(0).randbytes(1_000_000)

@@ -9,6 +9,11 @@ from uuid import uuid4
 
 from wiki_ingest.errors import DumpError
 
+DUMP_NAME = re.compile(
+    r"(?P<wiki>[a-z][a-z_]+(?:wiki|wiktionary|wiki(?:books|news|quote|source|versity|voyage)))"
+    r"(?:@(?:latest|(?P<date>\d{8}|\d{4}-\d\d-\d\d)))?"
+)
+
 _PLAIN_FILE_NAME = re.compile(r"\w[\w.-]*")
 _LISTING = ".files.json"
 
@@ -54,3 +59,8 @@ def remember_dump(dump: Dump, cache: Path) -> None:
     with suppress(OSError):  # a read-only cache still serves its files
         draft.write_text(json.dumps([asdict(file) for file in dump.files]))
         draft.replace(folder / _LISTING)
+
+
+def is_dump_name(text: str) -> bool:
+    """Whether `text` is like "simplewiki", "enwiki@20261201" or "enwiki@latest"."""
+    return DUMP_NAME.fullmatch(text) is not None

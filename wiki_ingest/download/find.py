@@ -5,24 +5,15 @@ import re
 from pathlib import Path
 
 from wiki_ingest.companions import is_part, parse_checksums
-from wiki_ingest.download.dump import Dump, DumpFile, cached_dump
+from wiki_ingest.download.dump import DUMP_NAME, Dump, DumpFile, cached_dump
 from wiki_ingest.download.web import content_length, read_text
 from wiki_ingest.errors import DumpError
 
 DEFAULT_MIRROR = "https://dumps.wikimedia.org"
 
-_DUMP_NAME = re.compile(
-    r"(?P<wiki>[a-z][a-z_]+(?:wiki|wiktionary|wiki(?:books|news|quote|source|versity|voyage)))"
-    r"(?:@(?:latest|(?P<date>\d{8}|\d{4}-\d\d-\d\d)))?"
-)
 _DATED_LINK = re.compile(r'href="(?:[^"]*/)?(\d{8}|\d{4}-\d\d-\d\d)/?"')
 _ARTICLE_JOBS = ("articlesmultistreamdump", "articlesdump")
 _EXPORTS = "other/mediawiki_content_current"
-
-
-def is_dump_name(text: str) -> bool:
-    """Whether `text` is like "simplewiki", "enwiki@20261201" or "enwiki@latest"."""
-    return _DUMP_NAME.fullmatch(text) is not None
 
 
 def find_dump(name: str, mirror: str = DEFAULT_MIRROR, cache: Path | None = None) -> Dump:
@@ -30,7 +21,7 @@ def find_dump(name: str, mirror: str = DEFAULT_MIRROR, cache: Path | None = None
 
     The mirror is not asked about a dated dump that `fetch_dump` has put whole into `cache`.
     """
-    parsed = _DUMP_NAME.fullmatch(name)
+    parsed = DUMP_NAME.fullmatch(name)
     if not parsed:
         raise DumpError(f"{name!r} does not name a dump. Write it like simplewiki or enwiki@20261201.")
     mirror, wiki, wanted = mirror.rstrip("/"), parsed["wiki"], (parsed["date"] or "").replace("-", "")

@@ -11,6 +11,8 @@ from engine.store import files
 from engine.store.corpus import Corpus, is_table_of_texts
 from engine.store.manifest import read_manifest
 from jobs.commands import step_of
+from jobs.ingesting.reading import as_user_errors
+from jobs.ingesting.sources import Inputs
 from jobs.runners import Runners
 from jobs.settings.build import Build
 from jobs.settings.common import Settings
@@ -19,8 +21,6 @@ from jobs.settings.run import Job
 from jobs.settings.subcorpus import Subcorpus
 from jobs.steps.build import check_room
 from jobs.steps.ingest import rules_of
-from jobs.steps.ingest.reading import as_user_errors
-from jobs.steps.ingest.sources import Inputs
 from jobs.steps.run.cells import Cell, is_sweep
 from jobs.steps.run.wiring import MAKES, walk
 from jobs.terminal import print_table

@@ -15,12 +15,12 @@ from engine.store.manifest import fingerprint
 from engine.store.output import Draft, Output, Prepared, Result
 from engine.store.parquet import write_parquet
 from engine.store.staging import Staging, Summary
+from jobs.ingesting.earlier import PAGES, Earlier
+from jobs.ingesting.reading import ARTICLES, Reading, as_user_errors, read_part
+from jobs.ingesting.repeats import settle_repeats
+from jobs.ingesting.sources import Inputs
 from jobs.runners import Runners
 from jobs.settings.ingest import Ingest
-from jobs.steps.ingest.earlier import PAGES, Earlier
-from jobs.steps.ingest.reading import ARTICLES, Reading, as_user_errors, read_part
-from jobs.steps.ingest.repeats import settle_repeats
-from jobs.steps.ingest.sources import Inputs
 from jobs.terminal import print_result
 from wiki_ingest.rules import Rules
 

@@ -15,8 +15,8 @@ from engine.store.columns import conform
 from engine.store.corpus import ROWS_PER_GROUP, Partition, read_documents
 from engine.store.parquet import parquet_writer, write_parquet
 from engine.store.staging import Summary
-from jobs.steps.ingest.earlier import Earlier, Recall
-from jobs.steps.ingest.ledger import LEDGER, NO_REVISION, checksums_of, write_ledger
+from jobs.ingesting.earlier import Earlier, Recall
+from jobs.ingesting.ledger import LEDGER, NO_REVISION, checksums_of, write_ledger
 from wiki_ingest.batches import PAGE_SCHEMA
 from wiki_ingest.errors import DumpError
 from wiki_ingest.pages import PageReader

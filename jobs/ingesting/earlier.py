@@ -15,7 +15,7 @@ from engine.store import files
 from engine.store.arrays import read_arrays, write_arrays
 from engine.store.buckets import bucket_numbers
 from engine.store.corpus import Corpus, read_footer, read_rows, rows_by_group
-from jobs.steps.ingest.ledger import NO_REVISION, id_hashes
+from jobs.ingesting.ledger import NO_REVISION, id_hashes
 from wiki_ingest.articles import KNOWN
 from wiki_ingest.forms.page import Page
 

@@ -15,8 +15,8 @@ from engine.store.corpus import ROWS_PER_GROUP
 from engine.store.parquet import open_parquet, parquet_writer
 from engine.store.staging import Staging, Summary
 from engine.work import Array, Runner, for_light
-from jobs.steps.ingest.earlier import write_pages
-from jobs.steps.ingest.ledger import NO_REVISION
+from jobs.ingesting.earlier import write_pages
+from jobs.ingesting.ledger import NO_REVISION
 
 
 def settle_repeats(parts: list[Summary], runner: Runner, staging: Staging) -> tuple[list[Summary], list[str]]:

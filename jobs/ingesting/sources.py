@@ -1,6 +1,6 @@
 """From what a user names to the files that it means, and to the parts that tasks read."""
 
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -9,17 +9,14 @@ import pyarrow as pa
 from engine.errors import UserError
 from engine.store import files
 from engine.store.corpus import ROWS_PER_GROUP, Corpus, Partition, is_table_of_texts, warn_of_missing_shards
-from engine.store.lock import holding
 from engine.store.output import finished_manifest
 from engine.store.parquet import write_parquet
-from engine.store.scratch import scratch_folder
 from engine.store.staging import Staging
 from engine.threads import in_threads
+from jobs.ingesting.reading import Task
 from jobs.settings.ingest import Ingest
-from jobs.steps.ingest.reading import Task
-from jobs.terminal import progress
 from wiki_ingest.companions import check_complete, is_companion
-from wiki_ingest.download import Dump, fetch_dump, find_dump, is_dump_name
+from wiki_ingest.download.dump import Dump, is_dump_name
 from wiki_ingest.errors import DumpError
 from wiki_ingest.parts import Part, split
 from wiki_ingest.sources import Source, identify
@@ -72,6 +69,8 @@ class Inputs:
             elif paths := files.matching(files.locate(source)):
                 inputs._add_paths(paths, paths == [files.locate(source)], settings)
             elif is_dump_name(source):
+                from wiki_ingest.download.find import find_dump  # The web's libraries are slow to import.
+
                 inputs.downloads.append(
                     find_dump(
                         source, settings.mirror, Path(cache, "dumps") if files.is_local(cache) else None
@@ -113,7 +112,11 @@ class Inputs:
         )
 
     def identify(self, settings: Ingest, cache: str, staging: Staging | None) -> Found:
-        stored = self.stored + [file for dump in self.downloads for file in _fetch(dump, cache)]
+        stored = list(self.stored)
+        for dump in self.downloads:
+            from jobs.ingesting.fetching import fetch
+
+            stored += fetch(dump, cache)
         warn_of_missing_shards(stored)
         kinds = list(in_threads(lambda file: _identify(file, settings), stored))
         dumps = [kind for kind in kinds if isinstance(kind, Source)]
@@ -157,29 +160,3 @@ def _stage(texts: "Texts", staging: Staging) -> files.File:
     table = pa.table({name: values for name, values in columns.items() if values is not None} | texts.further)
     write_parquet(uri := staging.new_file(), table, ROWS_PER_GROUP)
     return files.stat(uri)
-
-
-def _fetch(dump: Dump, cache: str) -> list[files.File]:
-    fetched = 0
-
-    def count(size: int) -> None:
-        nonlocal fetched
-        fetched += size
-        report(fetched >> 20)
-
-    with progress(
-        f"Fetching {dump.wiki}@{dump.date} (MB)", sum(file.size or 0 for file in dump.files) >> 20
-    ) as report:
-        if files.is_local(cache):
-            return [files.stat(files.locate(path)) for path in fetch_dump(dump, Path(cache, "dumps"), count)]
-        # Each file passes through this machine's disk, where a download can resume and is checked.
-        uris = [f"{cache}/dumps/{dump.wiki}/{dump.date}/{file.name}" for file in dump.files]
-        with holding(f"{cache}/dumps", wait=True):
-            for file, uri in zip(dump.files, uris, strict=True):
-                if files.is_file(uri) and files.stat(uri).size == file.size:
-                    count(file.size)
-                    continue
-                (path,) = fetch_dump(replace(dump, files=(file,)), scratch_folder() / "dumps", count)
-                files.copy(files.locate(path), uri)
-                path.unlink()
-        return [files.stat(uri) for uri in uris]
