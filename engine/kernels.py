@@ -20,12 +20,17 @@ class _QuickCache(FunctionCache):
         return self._load_overload(sig, target_context)
 
 
-def kernel(function: Callable[..., Any]) -> Callable[..., Any]:
+def kernel(function: Callable[..., Any], **options: Any) -> Callable[..., Any]:
     """Compile a function once for all runs, to run without the GIL."""
-    compiled: Any = numba.njit(nogil=True, error_model="numpy")(function)
+    compiled: Any = numba.njit(nogil=True, error_model="numpy", **options)(function)
     with suppress(RuntimeError):  # With no folder to write to, each process compiles for itself.
         compiled._cache = _QuickCache(function)
     return compiled
+
+
+def borrowing_kernel(function: Callable[..., Any]) -> Callable[..., Any]:
+    """One that makes no array, and so counts no references. Threads would queue to count a shared one."""
+    return kernel(function, _nrt=False)
 
 
 def instruction(define: Callable[..., Any]) -> Callable[..., Any]:

@@ -26,7 +26,7 @@ PAGE_SCHEMA = pa.schema(
     ]
 )
 
-_EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
+_EPOCH, _MILLISECOND = datetime(1970, 1, 1, tzinfo=UTC), timedelta(milliseconds=1)
 
 
 class Row(NamedTuple):
@@ -59,7 +59,7 @@ def to_batch(rows: Sequence[Row]) -> pa.RecordBatch:
 def _milliseconds(time: datetime | None) -> int | None:
     if time is None:
         return None
-    return (time.replace(tzinfo=time.tzinfo or UTC) - _EPOCH) // timedelta(milliseconds=1)
+    return ((time if time.tzinfo else time.replace(tzinfo=UTC)) - _EPOCH) // _MILLISECOND
 
 
 def _strings(values: Sequence[str | None]) -> pa.Array:

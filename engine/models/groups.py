@@ -6,8 +6,11 @@ import pyarrow as pa
 from engine.matrix.counts import count_terms
 from engine.models.pairs import unit_rows
 from engine.models.space import Space
+from engine.store.arrays import offsets_of
 from engine.text.words import tokenise
 from engine.work import Array
+
+_TEXTS_TO_NAME_BY = 500
 
 
 def nearest_centres(vectors: Array, centres: Array) -> tuple[Array, Array]:
@@ -20,10 +23,15 @@ def nearest_centres(vectors: Array, centres: Array) -> tuple[Array, Array]:
 
 def names_of(space: Space, texts: pa.ChunkedArray, groups: Array, size: int) -> list[str]:
     """Each group's terms that most set it apart: p log(p / q), for their shares of its texts and of all."""
-    tokenised = tokenise(texts)
+    sizes, order = np.bincount(groups), np.argsort(groups, kind="stable")
+    # Evenly spaced texts stand for a large group, each with the weight of those that it stands for.
+    steps = -(-sizes // _TEXTS_TO_NAME_BY)
+    chosen = order[(np.arange(len(order)) - offsets_of(sizes)[groups[order]]) % steps[groups[order]] == 0]
+    tokenised, groups = tokenise(texts.take(chosen)), groups[chosen]
+    weights = sizes[groups] / np.bincount(groups)[groups]
     terms = space.analysis.terms(tokenised.words)
     counts = count_terms(tokenised, terms.of_word, len(terms.names))
-    overall = np.bincount(counts.columns, minlength=counts.width) / len(groups)
+    overall = np.bincount(counts.columns, np.repeat(weights, counts.lengths), counts.width) / sizes.sum()
     # A term is shown as its commonest word.
     by_use = np.argsort(np.bincount(tokenised.tokens, minlength=len(tokenised.words)), kind="stable")
     word_of = dict(zip(terms.of_word[by_use].tolist(), by_use.tolist(), strict=True))

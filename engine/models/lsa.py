@@ -11,6 +11,7 @@ from engine.matrix.svd import Decomposition, truncated_svd
 from engine.models.model import VectorModel, Workshop, weighted_blocks
 from engine.models.recipe import Recipe
 from engine.models.space import Space
+from engine.wording import number_of
 
 log = logging.getLogger("wikisem")
 
@@ -29,7 +30,10 @@ def decompose(space: Space, workshop: Workshop) -> Decomposition:
     rank = len(found.singular_values)
     if rank < recipe.dims:
         log.info(
-            "The matrix has rank %d, so the space has %d dimensions and not %d.", rank, rank, recipe.dims
+            "The matrix has rank %d, so the space has %s and not %d.",
+            rank,
+            number_of(rank, "dimension"),
+            recipe.dims,
         )
     return found
 

@@ -9,7 +9,7 @@ import pyarrow.compute as pc
 
 from engine.errors import UserError
 from engine.models.embedding import Embedder
-from engine.models.pairs import unit_rows
+from engine.models.pairs import lengths_or_nan, unit_rows
 from engine.models.space import Space
 from engine.store.parquet import open_parquet
 from engine.store.vectors import as_matrix
@@ -29,8 +29,9 @@ def nearest_words(space: Space, text: str, top: int) -> pa.Table:
     if space.vectors is None:
         raise UserError(f"A space of {space.recipe.model} has no words of its own. Use one of lsa.")
     vectors = space.all_vectors()
-    scores = np.clip(unit_rows(vectors) @ unit_rows(vector[None])[0], -1, 1)
-    scores[space.counts([text]).columns] = scores[~vectors.any(axis=1)] = np.nan
+    lengths = lengths_or_nan(np.einsum("ij,ij->i", vectors, vectors))
+    scores = np.clip(vectors @ unit_rows(vector[None])[0] / lengths, -1, 1)
+    scores[space.counts([text]).columns] = np.nan
     return _best(pa.table({name: space.column(name) for name in ("word", "term")}), scores, top)
 
 

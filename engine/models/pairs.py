@@ -102,13 +102,13 @@ def products_against(others: Sparse, as_cosines: bool) -> GridFiller:
     """For dot products, or cosines, with these vectors."""
 
     def scales(vectors: Sparse) -> Array:
-        return 1 / _lengths(vectors.squared_norms()) if as_cosines else np.ones(vectors.height)
+        return 1 / lengths_or_nan(vectors.squared_norms()) if as_cosines else np.ones(vectors.height)
 
     by_term, of_others = others.transposed(), scales(others)
     return lambda vectors, grid: _sparse_grid(vectors, scales(vectors), by_term, of_others, grid)
 
 
-def _lengths(squares: Array) -> Array:
+def lengths_or_nan(squares: Array) -> Array:
     return np.sqrt(np.where(squares > 0, squares, np.nan))
 
 
@@ -130,7 +130,7 @@ def without_empty(scores: Array, is_empty: Array, pairs: Pairs) -> Array:
 
 
 def cosines(products: Array, squared_lengths: Array, pairs: Pairs) -> Array:
-    lengths = _lengths(squared_lengths)
+    lengths = lengths_or_nan(squared_lengths)
     scores: Array = products / lengths[pairs.a]
     scores /= lengths[pairs.b]
     return np.clip(scores, -1, 1, out=scores)

@@ -7,6 +7,8 @@ from typing import TYPE_CHECKING, Any
 
 import pyarrow as pa
 
+from engine.wording import number_of
+
 if TYPE_CHECKING:
     import pandas
 
@@ -66,7 +68,9 @@ def _brief(value: Any) -> Any:
 
 def counted(counts: Mapping[str, Any]) -> str:
     numbers = {name: count for name, count in counts.items() if type(count) is int}
-    return ", ".join(f"{count:,} {name.replace('_', ' ')}" for name, count in numbers.items())
+    return ", ".join(
+        number_of(count, name.removesuffix("s"), name).replace("_", " ") for name, count in numbers.items()
+    )
 
 
 class Records(list[dict[str, Any]], Tabular):

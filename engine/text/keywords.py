@@ -3,14 +3,17 @@
 import math
 from collections.abc import Callable, Sequence
 from itertools import pairwise
+from typing import Literal
 
 import numpy as np
 import pyarrow as pa
 
+from engine.kernels import kernel
+from engine.store.arrays import offsets_of
 from engine.text.analysis import Analysis
 from engine.text.cooccurrence import cooccurrence_keywords
 from engine.text.options import KeywordChoice
-from engine.text.strings import hashes_of
+from engine.text.strings import as_strings, hashes_of
 from engine.text.words import tokenise
 from engine.work import Array
 
@@ -24,43 +27,64 @@ _KEYNESS_CLASSES = 10
 
 
 def find_keywords(
-    texts: Sequence[str], analysis: Analysis, choice: KeywordChoice, rarity: Rarity | None
+    texts: Sequence[str], analysis: Analysis, choice: KeywordChoice, rarity: Rarity | Literal["own"] | None
 ) -> list[Keywords]:
-    """A text's keywords depend on it and the corpus alone. With no corpus, all words are as rare."""
+    """With no rarity all words are as rare. Only with the texts' `own` does one text sway another."""
     tokenised = tokenise(texts)
     terms = analysis.terms(tokenised.words)
-    running = terms.of_word[tokenised.tokens]
-    places = np.flatnonzero(running >= 0)
-    text_of_place = np.searchsorted(tokenised.offsets, places, side="right") - 1
-    _, firsts, counts = np.unique(
-        text_of_place << 32 | running[places], return_index=True, return_counts=True
+    offsets, firsts, counts = _first_uses(
+        tokenised.tokens, tokenised.offsets, terms.of_word, len(terms.names)
     )
-    owners, words = text_of_place[firsts], tokenised.tokens[places[firsts]]
-    amounts = [amount_of(choice.keyword_amount, count) for count in np.bincount(owners, minlength=len(texts))]
+    words, lengths = tokenised.tokens[firsts], np.diff(offsets)
+    amounts = [min(amount_of(choice.keyword_amount, count), 1 << 32) for count in lengths.tolist()]
     if choice.keyword_method == "cooccurrence":
         return [
             cooccurrence_keywords(text, analysis)[:amount]
             for text, amount in zip(texts, amounts, strict=True)
         ]
     if choice.keyword_method == "random":
-        draws = pa.array(
-            [
-                f"{word} {place}"
-                for word, place in zip(
-                    tokenised.words.take(words).to_pylist(),
-                    places[firsts] - tokenised.offsets[owners],
-                    strict=True,
-                )
-            ],
-            pa.large_string(),
-        )
+        places = firsts - np.repeat(tokenised.offsets[:-1], lengths)
+        draws = as_strings(map("{} {}".format, tokenised.words.take(words).to_pylist(), places.tolist()))
         keyness: Array = hashes_of(draws, choice.seed) / 2.0**64
+    elif rarity == "own":
+        keyness = counts * np.log((len(texts) + 1) / np.bincount(terms.of_word[words])[terms.of_word[words]])
     else:
         keyness = counts * (rarity(tokenised.words)[words] if rarity else 1.0)
-    order = np.lexsort((firsts, -keyness, owners))
+    kept = offsets_of(np.minimum(np.array(amounts, np.int64), lengths))
+    order = _highest(keyness, offsets, kept)
     ranked = list(zip(tokenised.words.take(words[order]).to_pylist(), keyness[order].tolist(), strict=True))
-    spans = pairwise(np.searchsorted(owners, np.arange(len(texts) + 1)).tolist())
-    return [ranked[start:stop][:amount] for (start, stop), amount in zip(spans, amounts, strict=True)]
+    return [ranked[start:stop] for start, stop in pairwise(kept.tolist())]
+
+
+@kernel
+def _first_uses(
+    tokens: Array, starts: Array, term_of_word: Array, term_count: int
+) -> tuple[Array, Array, Array]:
+    """Where each text's terms begin in the next two; each term's first place in `tokens`; and its uses."""
+    offsets, cell_of_term = np.zeros(len(starts), np.int64), np.full(term_count, -1, np.int64)
+    firsts, counts = np.empty(len(tokens), np.int64), np.zeros(len(tokens), np.int64)
+    cells = 0
+    for text in range(len(starts) - 1):
+        for place in range(starts[text], starts[text + 1]):
+            term = term_of_word[tokens[place]]
+            if term >= 0:
+                if cell_of_term[term] < offsets[text]:
+                    cell_of_term[term], firsts[cells] = cells, place
+                    cells += 1
+                counts[cell_of_term[term]] += 1
+        offsets[text + 1] = cells
+    return offsets, firsts[:cells], counts[:cells]
+
+
+@kernel
+def _highest(keyness: Array, offsets: Array, kept: Array) -> Array:
+    """The places of each text's highest. Of equals, the earlier comes first."""
+    order = np.empty(kept[-1], np.int64)
+    for text in range(len(kept) - 1):
+        ranked = np.argsort(-keyness[offsets[text] : offsets[text + 1]], kind="mergesort")
+        for rank in range(kept[text + 1] - kept[text]):
+            order[kept[text] + rank] = offsets[text] + ranked[rank]
+    return order
 
 
 def amount_of(share_or_count: float, terms: int) -> int:

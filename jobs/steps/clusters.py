@@ -7,6 +7,7 @@ import numpy as np
 import pyarrow as pa
 
 from engine.errors import UserError
+from engine.matrix.kmeans import k_means
 from engine.models import building
 from engine.models.embedding import Embedder
 from engine.models.groups import names_of, nearest_centres
@@ -18,14 +19,14 @@ from engine.store.output import Output, Result
 from engine.store.scores import with_nulls
 from engine.store.space import find_space, open_space
 from engine.store.tables import Unsaved, deliver_table
-from engine.threads import library_threads, slices, thread_budget
+from engine.threads import slices
 from engine.work import Array, Runner, in_waves
 from jobs.runners import Runners
 from jobs.settings.clusters import Clusters
 from jobs.terminal import print_result, print_table, progress
 
 _COLUMNS = {"group": pa.int32(), "name": pa.string(), "score": pa.float64()}
-_ROWS_PER_CHUNK, _MOST_ITERATIONS, _TOLERANCE = 16_384, 50, 1e-4
+_TEXTS_AT_ONCE = 16_384
 _PARTS_AT_ONCE = 64
 
 log = logging.getLogger("wikisem")
@@ -72,7 +73,7 @@ def _find_groups(
         raise UserError(
             f"{len(sample):,} texts with known words cannot make that many groups. Use fewer --groups."
         )
-    centres = _k_means(sample, settings.groups, settings.seed)
+    centres = k_means(sample, settings.groups, settings.seed)
     members, _ = nearest_centres(sample, centres)
     sizes = np.bincount(members, minlength=len(centres))
     order = np.argsort(-sizes, kind="stable")
@@ -89,25 +90,9 @@ def _sample(embedder: Embedder, task: tuple[Part, Array]) -> tuple[pa.Array, Arr
     for batch in batches_of(part):
         texts += batch["text"].take(rows[(rows >= 0) & (rows < len(batch))]).to_pylist()
         rows = rows - len(batch)
-    vectors = np.concatenate([embedder(texts[span]) for span in slices(len(texts), _ROWS_PER_CHUNK)])
+    vectors = np.concatenate([embedder(texts[span]) for span in slices(len(texts), _TEXTS_AT_ONCE)])
     is_known = ~np.isnan(vectors[:, 0])
     return pa.array(texts, pa.large_string()).filter(is_known), unit_rows(vectors[is_known])
-
-
-def _k_means(vectors: Array, groups: int, seed: int) -> Array:
-    """On this machine's threads: the sample is small, and each iteration would wait for a network."""
-    import dask
-    import dask.array
-    from dask_ml.cluster import KMeans
-    from sklearn.cluster import kmeans_plusplus
-
-    chunks = dask.array.from_array(vectors, (_ROWS_PER_CHUNK, -1), name=False)
-    # dask-ml's own k-means++ calls a private function of scikit-learn's that has since changed.
-    start, _ = kmeans_plusplus(vectors, groups, random_state=seed % 2**32)
-    model = KMeans(groups, init=start, max_iter=_MOST_ITERATIONS, tol=_TOLERANCE)
-    with dask.config.set(scheduler="threads", num_workers=thread_budget()), library_threads(1):
-        centres: Array = model.fit(chunks).cluster_centers_
-    return centres[centres.any(axis=1)]  # dask-ml leaves the centre of an empty group at zero.
 
 
 def _assign(embedder: Embedder, centres: Array, names: list[str], schema: pa.Schema, part: Part) -> pa.Table:

@@ -25,6 +25,8 @@ from jobs.terminal import print_result
 from wiki_ingest.rules import Rules
 
 VERSION = 2
+_BYTES_WORTH_PROCESSES = 4_000_000
+"""Smaller dumps are read before processes could have started."""
 
 log = logging.getLogger("wikisem")
 show = print_result
@@ -71,7 +73,8 @@ def _make(settings: Ingest, inputs: Inputs, rules: Rules, runners: Runners, stag
     cleaner = fingerprint(VERSION, asdict(rules))
     earlier = Earlier.at(settings.previous or settings.out, cleaner) if found.dumps else None
     reading = Reading(rules, own_words, settings.min_words or 0, schema, earlier)
-    holds_gil = bool(found.dumps or reading.own_words or reading.own_min_words)
+    is_large = sum(dump.size for dump in found.dumps) > _BYTES_WORTH_PROCESSES
+    holds_gil = bool(is_large or reading.own_words or reading.own_min_words)
     parts = staging.run(
         runners.text, partial(read_part, reading), found.tasks(), "Reading", holds_gil=holds_gil
     )

@@ -4,7 +4,6 @@ from dataclasses import dataclass
 from statistics import fmean
 from typing import Any
 
-import numpy as np
 import pyarrow as pa
 
 from engine.matrix.counts import count_terms
@@ -17,7 +16,7 @@ from engine.store.tabular import Tabular
 from engine.text import keyness
 from engine.text.analysis import Analysis
 from engine.text.keywords import Keywords as KeywordList
-from engine.text.keywords import Rarity, amount_of, find_keywords
+from engine.text.keywords import amount_of, find_keywords
 from engine.text.words import tokenise
 from engine.wording import number_of
 from jobs.runners import Runners
@@ -92,17 +91,8 @@ def _from_rankings(settings: Keywords, texts: Texts | None) -> tuple[dict[str, K
 def _automatic(settings: Keywords, texts: Texts, runners: Runners) -> dict[str, KeywordList]:
     index = None if settings.corpus is None else open_index(settings.corpus, settings, runners)
     analysis = Analysis.for_models(settings, index.corpus.language if index else None)
-    rarity = _rarity_among(texts, analysis) if index is None else index.rarity
-    return dict(zip(texts.ids, find_keywords(texts.texts, analysis, settings, rarity), strict=True))
-
-
-def _rarity_among(texts: Texts, analysis: Analysis) -> Rarity:
-    tokenised = tokenise(texts.texts)
-    terms = analysis.terms(tokenised.words)
-    df = np.bincount(
-        count_terms(tokenised, terms.of_word, len(terms.names)).columns, minlength=len(terms.names) + 1
-    )
-    return lambda words: np.log((len(texts) + 1) / np.maximum(df[terms.of_word], 1))
+    found = find_keywords(texts.texts, analysis, settings, index.rarity if index else "own")
+    return dict(zip(texts.ids, found, strict=True))
 
 
 def show(found: Found) -> None:
