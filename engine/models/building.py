@@ -21,7 +21,7 @@ from engine.text.analysis import Analysis
 from engine.threads import slices
 from engine.work import Runner, SummingRunner
 
-VERSION = 1
+VERSION = 2
 SUBCORPUS_TERMS = 100
 _TEXTS_PER_BLOCK = 20_000
 

@@ -196,7 +196,9 @@ def read_documents(
                 )
                 batch_rows = max(1, min(ROWS_PER_GROUP, (8 << 20) * group.rows // max(group.size, 1)))
                 for batch in file.iter_batches(batch_rows, [group.number], names, use_threads=False):
-                    table = pa.table(batch).rename_columns([read_as[name] for name in batch.schema.names])
+                    # With `pa.table(batch)`, any column that was kept would keep the text in memory too.
+                    table = pa.Table.from_batches([batch])
+                    table = table.rename_columns([read_as[name] for name in batch.schema.names])
                     if ids:
                         start = in_file + row - group.first_row
                         table = table.append_column("id", [list(ids[start : start + len(table)])])

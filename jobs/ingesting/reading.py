@@ -87,7 +87,7 @@ def read_part(reading: Reading, task: Task, path: str) -> Summary:
 def pages(reader: Iterable[pa.RecordBatch], id_prefix: str) -> Iterator[tuple[pa.Table, pa.Table]]:
     """The articles of each batch, and the ledger's lines for all of its pages."""
     for batch in reader:
-        table = pa.table(batch)
+        table = pa.Table.from_batches([batch])
         table = table.set_column(0, "id", pc.binary_join_element_wise(id_prefix, table["id"], ""))
         lines = [table["id"], table["title"], table["dropped"].fill_null("kept"), table["redirect"]]
         lines += [table["revision_id"].fill_null(0), table["digest"]]

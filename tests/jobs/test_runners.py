@@ -62,7 +62,8 @@ def assert_same(found, expected):
 
 
 @pytest.mark.parametrize("files", [3, 17])
-def test_local_processes(tmp_path, expected, files):
+def test_local_processes(tmp_path, expected, files, monkeypatch):
+    monkeypatch.setattr("jobs.steps.ingest._BYTES_WORTH_PROCESSES", 0)
     assert_same(flow(tmp_path, files, workers=2), expected)
 
 

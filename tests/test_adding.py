@@ -1,0 +1,75 @@
+"""A new model, and a new runner, are each one file and one line. test_new_form.py does so for a source."""
+
+import json
+import os
+import shutil
+import subprocess
+import sys
+
+import numpy as np
+
+import wikisem
+from tests.support import REPOSITORY, made_up_texts, write_documents
+
+MODEL = """
+from dataclasses import replace
+
+import numpy as np
+
+from engine.models.model import VectorModel, weighted_blocks
+
+
+def _add_up(blocks, _):
+    matrices = [block.load() for block in blocks]
+    return sum(np.bincount(matrix.columns, matrix.values, matrix.width) for matrix in matrices)
+
+
+class Heft(VectorModel):
+    def fit(self, space, workshop):
+        totals = workshop.runner.sum(_add_up, weighted_blocks(space, workshop.counts), np.empty(0))
+        return replace(space, vectors=np.diag(totals).astype(np.float32))
+"""
+RUNNER = """
+from jobs.runners.cluster import ClusterRunner, run_task
+
+
+class LoopRunner(ClusterRunner):
+    def _map(self, work, parts, label):
+        with open(self._address, "a") as tasks:
+            tasks.write(f"{label}\\n")
+        return [run_task(work, part) for part in parts]
+"""
+
+
+def add_line(path, after, line):
+    text = path.read_text()
+    assert after in text
+    path.write_text(text.replace(after, f"{after}{line}\n", 1))
+
+
+def test_a_new_model_is_built_and_scores_on_a_new_runner(tmp_path):
+    corpus, texts = write_documents(tmp_path / "corpus", made_up_texts(50, words=80)), tmp_path / "texts.txt"
+    texts.write_text("\n".join(made_up_texts(4, words=80, seed=5)))
+    # This also compiles the kernels, whose cache the copy then takes along.
+    plain = wikisem.build(corpus, model="tfidf", out=tmp_path / "plain")
+    for package in ("engine", "jobs", "wiki_ingest"):
+        shutil.copytree(REPOSITORY / package, tmp_path / package)
+    (tmp_path / "engine/models/heft.py").write_text(MODEL)
+    add_line(tmp_path / "engine/models/__init__.py", "MODELS = (\n", '    "heft",')
+    (tmp_path / "jobs/runners/loop.py").write_text(RUNNER)
+    setting = "    loop: Annotated[str | None, Runs.TEXT, Runs.MATRICES] = None"
+    add_line(tmp_path / "jobs/settings/common.py", "class Scheduled(Settings):\n", setting)
+
+    def run(*words):
+        command = [sys.executable, "-m", "jobs", *words, "--cache", "cache", "--json"]
+        done = subprocess.run(command, cwd=tmp_path, env=os.environ | {"PYTHONPATH": ""}, capture_output=True)
+        assert not done.returncode, done.stderr
+        return json.loads(done.stdout)
+
+    built = run("build", corpus, "--model", "heft", "--loop", "tasks", "--out", "space")
+    assert built["manifest"]["counts"]["dimensions"] == plain.manifest.counts["terms"]
+    assert {"Indexing", "Counting terms"} <= set((tmp_path / "tasks").read_text().splitlines())
+    run("build", corpus, "--model", "heft", "--out", "local")
+    there, here = run("score", "space", texts, "--loop", "tasks"), run("score", "local", texts)
+    assert {row["model"] for row in there} == {"heft"}
+    np.testing.assert_allclose(*([row["score"] for row in rows] for rows in (there, here)), atol=1e-6)
