@@ -1,46 +1,51 @@
-"""python -m tests.benchmarks [NAME...] [--folder DIR]: wikisem beside its peers, in one run, as a table."""
+"""python -m tests.benchmarks [NAME...]: wikisem beside its peers, as one table and its chart."""
 
 import argparse
 import sys
 import tempfile
 from pathlib import Path
 
-from tests.benchmarks import compare, factorise, flow, index, ingest, scale, search, sweep, traffic, ways
+from tests.benchmarks import (
+    commands,
+    compare,
+    factorise,
+    flow,
+    growth,
+    index,
+    ingest,
+    models,
+    runners,
+    scale,
+    search,
+    sweep,
+    traffic,
+    unusual,
+    ways,
+)
 from tests.benchmarks.harness import Bench
+from tests.benchmarks.results import Results, line
 from tests.support import DATA
 
 BENCHMARKS = {
+    "flow": flow.rows,
+    "start": flow.start_rows,
     "ingest": ingest.rows,
     "index": index.rows,
     "search": search.rows,
     "svd": factorise.rows,
     "nmf": factorise.nmf_rows,
-    "sweep": sweep.rows,
-    "flow": flow.rows,
-    "start": flow.start_rows,
-    "compare": compare.rows,
     "ways": ways.rows,
-    "memory": scale.memory_rows,
+    "models": models.rows,
+    "commands": commands.rows,
+    "sweep": sweep.rows,
+    "compare": compare.rows,
+    "unusual": unusual.rows,
+    "runners": runners.rows,
+    "traffic": traffic.rows,
+    "growth": growth.rows,
     "millions": scale.millions_rows,
     "mllib": scale.mllib_rows,
-    "traffic": traffic.rows,
 }
-
-
-def amount(value, unit):
-    return f"{value:,.0f} {unit}" if value >= 100 else f"{value:.3g} {unit}"
-
-
-def line(row):
-    target = f"{row.target:.2g}×, {'met' if row.ratio >= row.target else '**missed**'}" if row.target else ""
-    cells = [
-        row.work,
-        row.peer,
-        amount(row.theirs, row.unit),
-        amount(row.ours, row.unit),
-        f"{row.ratio:.2f}×",
-    ]
-    return f"| {' | '.join([*cells, target, row.note])} |"
 
 
 def main():
@@ -49,19 +54,33 @@ def main():
         "names", nargs="*", metavar="NAME", help=f"Any of {', '.join(BENCHMARKS)}. Default: all."
     )
     parser.add_argument(
-        "--folder", default=Path(tempfile.gettempdir(), "wikisem-benchmarks"), help="For inputs and outputs."
+        "--folder",
+        default=Path(tempfile.gettempdir(), "wikisem-benchmarks"),
+        help="For inputs, and for the table and chart, which keep each benchmark's last rows.",
     )
+    parser.add_argument("--docs", action="store_true", help="Put the table and the chart in the docs.")
     arguments = parser.parse_args()
     if not DATA.is_dir():
         sys.exit(f"The benchmarks need the shared data in {DATA}.")
     if unknown := set(arguments.names) - set(BENCHMARKS):
         parser.error(f"There is no benchmark {unknown.pop()!r}.")
-    bench = Bench(arguments.folder)
-    bench.wikisem("demo", "--out", bench.new_path())  # Kernels are compiled once for each installation.
-    print("| Work | Against | Theirs | Ours | Ratio | Target | Note |\n|---|---|--:|--:|--:|---|---|")
+    bench, results = Bench(arguments.folder), Results(arguments.folder, BENCHMARKS)
+    if arguments.docs and (
+        lacking := [name for name in results.lacking() if name not in (arguments.names or BENCHMARKS)]
+    ):
+        parser.error(f"The docs hold the whole table. Also run: {' '.join(lacking)}.")
+    # Kernels are compiled once for each installation.
+    bench.wikisem("demo", "--out", bench.new_path())
     for name in arguments.names or BENCHMARKS:
+        rows = []
         for row in BENCHMARKS[name](bench):
             print(line(row), flush=True)
+            rows.append(row)
+        results.keep(name, rows)
+        bench.tidy()
+    print(f"The table and the chart are in {results.folder}.", file=sys.stderr)
+    if arguments.docs:
+        results.put_in_docs()
 
 
 if __name__ == "__main__":

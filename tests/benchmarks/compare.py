@@ -3,7 +3,7 @@
 import csv
 
 from tests.benchmarks.harness import Row
-from tests.benchmarks.inputs import lead_texts
+from tests.benchmarks.inputs import paragraphs
 from tests.support import LEADS, LEE_TEXTS
 
 
@@ -35,8 +35,7 @@ def rows(bench):
     for _ in range(2):  # The first time prepares the background, and fetches the peer's model.
         seconds, peer = ours(LEE_TEXTS), bench.call(sentence_transformers, LEE_TEXTS).seconds
     yield Row("Compare the 50 Lee texts", "all-MiniLM-L6-v2", peer, seconds, 2)
-    paragraphs = (" ".join(text.split()[:80]) for text in lead_texts(20_000))
-    texts = _write(bench.new_path(".csv"), [("id", "text"), *enumerate(paragraphs)])
+    texts = _write(bench.new_path(".csv"), [("id", "text"), *enumerate(paragraphs(20_000))])
     pairs = _write(bench.new_path(".csv"), [("doc_a", "doc_b"), *((2 * n, 2 * n + 1) for n in range(10_000))])
     peer = bench.call(sentence_transformers, texts, pairs).seconds
     yield Row(

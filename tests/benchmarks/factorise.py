@@ -21,24 +21,45 @@ def _matrix(space_uri):
     ).sorted_indices()
 
 
+def _gigaflops(blocks):
+    """Of a pass; of a pass whose terms are folded into so few that it never waits for memory; and of BLAS."""
+    from engine.matrix.products import gram_product
+    from engine.matrix.sparse import Sparse
+    from engine.matrix.tiles import zero_tiles
+
+    def of_pass(matrices):
+        (basis := zero_tiles(matrices[0].width, 384)).fill(1)
+        return (
+            4
+            * sum(each.cells for each in matrices)
+            * 384
+            / timed(lambda: gram_product(matrices, basis), 3)[0]
+        )
+
+    loaded, dense = [block.load() for block in blocks], np.ones((4096, 4096), np.float32)
+    folded = [Sparse.of(each.offsets, each.columns % 32, each.values, 32) for each in loaded]
+    return [
+        rate / 1e9
+        for rate in (of_pass(loaded), of_pass(folded), 2 * 4096**3 / timed(lambda: dense @ dense, 3)[0])
+    ]
+
+
 def svd(space_uri):
     from sklearn.utils.extmath import randomized_svd
 
-    from engine.matrix.products import gram_product
     from engine.matrix.svd import truncated_svd
-    from engine.matrix.tiles import zero_tiles
     from jobs.runners.local import LocalRunner
 
     blocks, matrix = _matrix(space_uri)
     with LocalRunner() as runner:
-        gram_product(blocks[:1], zero_tiles(matrix.shape[1], 64))
+        truncated_svd(blocks, 4, runner)  # Compiles the kernels, if they are not in the cache.
         seconds, found = timed(lambda: truncated_svd(blocks, 300, runner))
-        one_pass = timed(lambda: gram_product(blocks, zero_tiles(matrix.shape[1], 384) + 1))[0]
+        rates = _gigaflops(blocks)
     peer, (_, _, theirs) = timed(lambda: randomized_svd(matrix, 300, random_state=0))
     energies = [
         float(np.square(matrix @ np.ascontiguousarray(v)).sum(dtype=float)) for v in (found.vectors, theirs.T)
     ]
-    return seconds, peer, energies[0] / energies[1], found.passes, 4 * matrix.nnz * 384 / one_pass / 1e9
+    return seconds, peer, energies[0] / energies[1], found.passes, *rates
 
 
 def nmf(space_uri, k):
@@ -69,9 +90,12 @@ def nmf(space_uri, k):
 
 def rows(bench):
     bench.wikisem("build", LEADS, "--model", "vectorspace", "--out", matrix := bench.new_path())
-    ours, peer, energy, passes, gigaflops = bench.call(svd, matrix).value
-    note = f"{energy:.2%} of its energy, in {passes} passes at {gigaflops:.0f} GFlop/s"
-    yield Row("SVD of the leads, k = 300", "randomized_svd", peer, ours, 5, note=note)
+    ours, peer, energy, passes, rate, in_cache, dense = bench.call(svd, matrix).value
+    note = (
+        f"{energy:.2%} of its energy, in {passes} passes. The kernel does {rate:.0f} GFlop/s: "
+        f"{rate / in_cache:.0%} of its rate with no cache misses, and {rate / dense:.0%} of dense BLAS's"
+    )
+    yield Row("SVD of the leads, k = 300", "randomized_svd", peer, ours, 8, note=note)
 
 
 def nmf_rows(bench):

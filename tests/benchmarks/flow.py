@@ -5,6 +5,7 @@ from pathlib import Path
 
 from tests.benchmarks.harness import CORES, Row
 from tests.benchmarks.ingest import wikiextractor
+from tests.benchmarks.inputs import repeated_dump
 from tests.support import LEADS, LEE_TEXTS, SAMPLE_DUMP
 
 WORDS, DIMS, VOCABULARY = 300, 300, 100_000
@@ -38,18 +39,14 @@ def scikit_learn_flow(extracted):
 
 
 def rows(bench):
-    (job := bench.new_path(".toml")).write_text(f"ingest.sources = '{SAMPLE_DUMP}'\n[build]")
-    ours = bench.wikisem("run", job, "--out", bench.new_path()).seconds
-    work = "160 MB dump to a space"
-    yield Row(work, "gensim", bench.call(gensim_flow, SAMPLE_DUMP).seconds, ours, 10)
-    extracting = wikiextractor(bench, SAMPLE_DUMP, extracted := bench.new_path()).seconds
-    yield Row(
-        work,
-        "wikiextractor and scikit-learn",
-        extracting + bench.call(scikit_learn_flow, extracted).seconds,
-        ours,
-        5,
-    )
+    for dump, size in ((SAMPLE_DUMP, 160), (repeated_dump(bench), 480)):
+        (job := bench.new_path(".toml")).write_text(f"ingest.sources = '{dump}'\n[build]")
+        ours = bench.wikisem("run", job, "--out", bench.new_path()).seconds
+        work = f"{size} MB dump to a space"
+        yield Row(work, "gensim", bench.call(gensim_flow, dump).seconds, ours, 10)
+        theirs = wikiextractor(bench, dump, extracted := bench.new_path()).seconds
+        theirs += bench.call(scikit_learn_flow, extracted).seconds
+        yield Row(work, "wikiextractor and scikit-learn", theirs, ours, 5)
 
 
 def start_rows(bench):

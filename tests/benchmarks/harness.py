@@ -50,12 +50,16 @@ class Bench:
     """`kept` holds generated inputs from run to run. `scratch` is emptied."""
 
     def __init__(self, folder):
+        folder = Path(folder).resolve()
         self.kept, self.scratch = Path(folder, "inputs"), Path(folder, "scratch")
+        self.cache, self._outputs = Path(folder, "cache"), 0
+        self.kept.mkdir(parents=True, exist_ok=True)
+        self.forget_indexes()
+        self.tidy()
+
+    def tidy(self):
         shutil.rmtree(self.scratch, ignore_errors=True)
-        for path in (self.kept, self.scratch):
-            path.mkdir(parents=True, exist_ok=True)
-        self.cache = self.scratch / "cache"
-        self._outputs = 0
+        self.scratch.mkdir()
 
     def new_path(self, suffix=""):
         self._outputs += 1

@@ -9,9 +9,21 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
-from tests.support import LEADS, SAMPLE_DUMP
+from tests.support import DATA, LEADS, SAMPLE_DUMP
 
+CORPORA, LEAD_COUNT = DATA / "corpora", 306_242
 _ID = re.compile(rb"<id>(\d+)</id>")
+
+
+def split_dump(data):
+    """The header, and the pages."""
+    head, *pages = data.rpartition(b"</mediawiki>")[0].split(b"<page>")
+    return head, [b"<page>" + page for page in pages]
+
+
+def renumbered(page, copy):
+    page = _ID.sub(lambda found: b"<id>%d</id>" % (int(found[1]) + copy * 10**9), page)
+    return page.replace(b"</title>", b" %d</title>" % copy, 1)
 
 
 def repeated_dump(bench, copies=3, changed_share=0.0):
@@ -19,19 +31,18 @@ def repeated_dump(bench, copies=3, changed_share=0.0):
     path = bench.kept / f"dump-{copies}-{changed_share}.xml.bz2"
     if path.exists():
         return path
-    head, *pages = bz2.decompress(SAMPLE_DUMP.read_bytes()).rpartition(b"</mediawiki>")[0].split(b"<page>")
+    head, pages = split_dump(bz2.decompress(SAMPLE_DUMP.read_bytes()))
 
     def copy(number):
         is_changed = np.random.default_rng(number).random(len(pages)) < changed_share
         renamed = []
         for page, changes in zip(pages, is_changed, strict=True):
-            page = _ID.sub(lambda found: b"<id>%d</id>" % (int(found[1]) + number * 10**9), page)
-            page = page.replace(b"</title>", b" %d</title>" % number, 1)
+            page = renumbered(page, number)
             if changes:
                 page = re.sub(
                     rb"(<revision>\s*<id>)(.*?<text[^>]*>)", rb"\g<1>9\2Changed. ", page, count=1, flags=re.S
                 )
-            renamed.append(b"<page>" + page)
+            renamed.append(page)
         return bz2.compress(
             head * (number == 0) + b"".join(renamed) + b"</mediawiki>\n" * (number == copies - 1)
         )
@@ -71,5 +82,14 @@ def _new_words(numbers):
     return pa.array(digits.view("S7").ravel()).cast(pa.string())
 
 
+def texts_in(corpus, count=None):
+    return pq.read_table(corpus, columns=["text"])["text"][:count].to_pylist()
+
+
 def lead_texts(count=None):
-    return pq.read_table(LEADS, columns=["text"])["text"][:count].to_pylist()
+    return texts_in(LEADS, count)
+
+
+def paragraphs(count):
+    """The leads' first 80 words."""
+    return [" ".join(text.split()[:80]) for text in lead_texts(count)]

@@ -3,10 +3,9 @@
 import shutil
 
 from tests.benchmarks.harness import CORES, Row, timed
-from tests.benchmarks.inputs import enlarged_leads
+from tests.benchmarks.inputs import LEAD_COUNT, enlarged_leads
 from tests.support import LEADS, LEE_TEXTS
 
-LEAD_COUNT = 306_242
 _SPARK_START_SECONDS = 30
 
 
@@ -15,20 +14,10 @@ def _build(bench, corpus):
     return bench.wikisem("build", corpus, "--out", bench.new_path(), watch_memory=True)
 
 
-def memory_rows(bench):
-    for name, corpus in (
-        ("The leads", LEADS),
-        ("Four times the leads", enlarged_leads(bench, 4 * LEAD_COUNT)),
-    ):
-        run = _build(bench, corpus)
-        yield Row(
-            f"{name} to a space: memory", "limit", 2000, run.megabytes, unit="MB", note=f"{run.seconds:.0f} s"
-        )
-
-
 def millions_rows(bench):
     corpus = enlarged_leads(bench, 5_000_000)
     small, large = _build(bench, LEADS), _build(bench, corpus)
+    yield Row("The leads to a space: memory", "limit", 2000, small.megabytes, unit="MB")
     yield Row("5 million documents to a space: memory", "limit", 4000, large.megabytes, unit="MB")
     yield Row(
         "The same: time", "the leads' rate", small.seconds * 5_000_000 / LEAD_COUNT, large.seconds, 1 / 1.3

@@ -1,4 +1,4 @@
-"""All pairs and top-k, from texts and a model that is already fitted, beside scikit-learn and gensim."""
+"""Embedding, all pairs and top-k with a fitted model, in a running program, beside the faster peer."""
 
 from functools import partial
 
@@ -6,9 +6,10 @@ import numpy as np
 
 import wikisem
 from tests.benchmarks.harness import Row, timed
-from tests.benchmarks.inputs import lead_texts
+from tests.benchmarks.inputs import paragraphs
 
-FITTED_ON, FOR_ALL_PAIRS, FOR_TOP, TOP, DIMS = 10_000, 5000, 30_000, 10, 300
+FITTED_ON, TOP, DIMS = 10_000, 10, 300
+_ENOUGH_SECONDS = 1.5
 
 
 def _saved(matrix, path):
@@ -31,17 +32,18 @@ def _scikit_learn(background):
     weights = TfidfVectorizer(stop_words="english", min_df=2, dtype=np.float32)
     model = make_pipeline(weights, TruncatedSVD(DIMS, n_iter=1, random_state=0), Normalizer()).fit(background)
     return {
+        "embed": model.transform,
         "matrix": lambda texts: cosine_similarity(model.transform(texts)),
         # Between unit vectors, Euclidean distance ranks as the cosine does, and is scikit-learn's quickest.
         "top": lambda texts: NearestNeighbors(n_neighbors=TOP).fit(model.transform(texts)).kneighbors(),
-        "tfidf": lambda texts: (
+        "tfidf top": lambda texts: (
             NearestNeighbors(n_neighbors=TOP, metric="cosine").fit(weights.transform(texts)).kneighbors()
         ),
     }
 
 
 def _gensim(background):
-    from gensim import corpora, models, similarities, utils
+    from gensim import corpora, matutils, models, similarities, utils
     from gensim.parsing.preprocessing import STOPWORDS
 
     words = corpora.Dictionary(map(utils.simple_preprocess, background))
@@ -59,42 +61,67 @@ def _gensim(background):
             model[weighted(texts)], top, num_features=DIMS, corpus_len=len(texts)
         )
 
+    def sparse_index(texts):
+        return similarities.SparseMatrixSimilarity(weighted(texts), len(words), num_best=TOP + 1)
+
     return {
+        "embed": lambda texts: matutils.corpus2dense(model[weighted(texts)], DIMS, len(texts)),
         "matrix": lambda texts: np.array(list(index(texts))),
         "top": lambda texts: list(index(texts, TOP + 1)),
+        "tfidf top": lambda texts: list(sparse_index(texts)),
     }
 
 
+def _seconds(work, texts):
+    first = timed(partial(work, texts))[0]
+    repeats = min(int(_ENOUGH_SECONDS / first), 21)
+    return timed(partial(work, texts), repeats)[0] if repeats else first
+
+
 def rows(bench):
-    texts = [" ".join(text.split()[:80]) for text in lead_texts(FITTED_ON + FOR_TOP)]
-    background, many = texts[:FITTED_ON], texts[FITTED_ON:]
-    few, corpus = many[:FOR_ALL_PAIRS], wikisem.ingest({"text": background}, out=bench.new_path())
+    texts = paragraphs(FITTED_ON + 30_000)
+    background, new = texts[:FITTED_ON], texts[FITTED_ON:]
+    corpus = wikisem.ingest({"text": background}, out=bench.new_path())
     lsa, tfidf = (
         wikisem.build(corpus, model=model, min_df=2, out=bench.new_path()) for model in ("lsa", "tfidf")
     )
-
-    def ours(space, texts, **settings):
-        def work():
-            out = {"out": bench.new_path(".parquet")} if not settings else {}
-            return wikisem.score(space, texts, **settings, **out)
-
-        return timed(work, 3)[0]
-
-    matrix, saved, top = ours(lsa, few, matrix=True), ours(lsa, few), ours(lsa, many, top=TOP)
-    for name, peer in {"scikit-learn": _scikit_learn(background), "gensim": _gensim(background)}.items():
-        seconds, scores = timed(partial(peer["matrix"], few), 3)
-        yield Row(f"All pairs of {len(few):,} texts, as a matrix", name, seconds, matrix, 2)
-        seconds += timed(partial(_saved, scores, bench.new_path()))[0]
-        yield Row(f"All pairs of {len(few):,} texts, to Parquet", f"{name} and pandas", seconds, saved, 2)
-        yield Row(
-            f"Top {TOP} for each of {len(many):,} texts", name, timed(partial(peer["top"], many))[0], top, 2
-        )
-        if "tfidf" in peer:
-            seconds = timed(partial(peer["tfidf"], many))[0]
-            yield Row(
-                f"Top {TOP} for each of {len(many):,}, by tf-idf",
-                name,
-                seconds,
-                ours(tfidf, many, top=TOP),
-                2,
-            )
+    peers = {"scikit-learn": _scikit_learn(background), "gensim": _gensim(background)}
+    for peer in peers.values():
+        peer["saved"] = lambda texts, peer=peer: _saved(peer["matrix"](texts), bench.new_path())
+    ways = [
+        ("Embed {} texts", "embed", partial(wikisem.embed, lsa), (300, 3000, 30_000)),
+        (
+            "Embed {} texts: `SpaceVectorizer`",
+            "embed",
+            wikisem.SpaceVectorizer.load(lsa).transform,
+            (30, 30_000),
+        ),
+        (
+            "All pairs of {} texts, as a matrix",
+            "matrix",
+            partial(wikisem.score, lsa, matrix=True),
+            (50, 500, 5000),
+        ),
+        (
+            "All pairs of {} texts, to Parquet",
+            "saved",
+            lambda texts: wikisem.score(lsa, texts, out=bench.new_path(".parquet")),
+            (500, 5000),
+        ),
+        (
+            f"Top {TOP} for each of {{}} texts",
+            "top",
+            partial(wikisem.score, lsa, top=TOP),
+            (300, 3000, 30_000),
+        ),
+        (
+            f"Top {TOP} for each of {{}}, by tf-idf",
+            "tfidf top",
+            partial(wikisem.score, tfidf, top=TOP),
+            (300, 30_000),
+        ),
+    ]
+    for work, way, ours, sizes in ways:
+        for size in sizes:
+            theirs, name = min((_seconds(peer[way], new[:size]), name) for name, peer in peers.items())
+            yield Row(work.format(f"{size:,}"), name, theirs, _seconds(ours, new[:size]), 2)
