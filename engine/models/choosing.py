@@ -16,6 +16,7 @@ from engine.store.inputs.texts import Texts
 from engine.store.scores import CODED_SCORES, SCORES, with_nulls
 from engine.text.sentences import sentences_of
 from engine.threads import slices
+from engine.wording import number_of
 from engine.work import Array
 
 MOST_SCORES = 100_000_000
@@ -93,9 +94,9 @@ class Chosen:
     def warn_of_nulls(self, model: str, nulls: int, is_unscored: Array) -> None:
         if nulls:
             log.warning(
-                "%s pairs score null, since a text has no word that %s knows. "
+                "The score is null for %s, since a text has no word that %s knows. "
                 "These texts have no score at all: %s.",
-                f"{nulls:,}",
+                number_of(nulls, "pair"),
                 model,
                 some_of([self.texts.ids[place] for place in np.flatnonzero(is_unscored)]),
             )
@@ -159,6 +160,10 @@ def mean_table(name: str, ids: Sequence[str], owners: Array, scores: Array) -> p
     has_score = ~np.isnan(scores)
     sums, counts = (np.bincount(owners[has_score], each, len(ids)) for each in (scores[has_score], None))
     if nulls := len(scores) - has_score.sum():
-        log.warning("%s pairs of sentences are left out, since one has no word that %s knows.", nulls, name)
+        log.warning(
+            "Leaving out %s of sentences, since one has no word that %s knows.",
+            number_of(int(nulls), "pair"),
+            name,
+        )
     means = with_nulls(sums / np.where(counts, counts, np.nan))
     return pa.table([ids, ids, pa.repeat(name, len(ids)), means], schema=SCORES)

@@ -82,7 +82,7 @@ def readable_dimensions(
     if space.dimensions is None:
         return []
     terms = space.column("word")[:_COMMONEST_TERMS].to_pylist()
-    weights = space.all_vectors()[:, :dimensions]
+    weights = space.vectors_of(np.arange(len(terms)))[:, :dimensions]
     if "share" in space.dimensions.schema.names:  # From p(topic | term) to p(term | topic).
         weights = weights * space.column("gf").to_numpy()[: len(terms), None]
         weights /= weights.sum(axis=0)

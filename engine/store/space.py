@@ -72,7 +72,11 @@ def _open(uri: str, record: bytes) -> Space:
         Analysis.from_record(details["analysis"]),
         read_parquet(f"{uri}/{TERMS}", TERM_COLUMNS).combine_chunks() if "terms" in counts else None,
         counts["documents"],
-        stored_vectors(f"{uri}/{TERMS}", (counts["terms"], counts["dimensions"]), manifest.checksums[TERMS])
+        stored_vectors(
+            f"{uri}/{TERMS}",
+            (counts["terms"], counts["dimensions"]),
+            manifest.checksums.get(TERMS, manifest.fingerprint),
+        )
         if "dimensions" in counts
         else None,
         read_parquet(f"{uri}/{DIMENSIONS}") if DIMENSIONS in manifest.files else None,

@@ -20,6 +20,7 @@ from engine.store.scores import with_nulls
 from engine.store.space import find_space, open_space
 from engine.store.tables import Unsaved, deliver_table
 from engine.threads import slices
+from engine.wording import number_of
 from engine.work import Array, Runner, in_waves
 from jobs.runners import Runners
 from jobs.settings.clusters import Clusters
@@ -47,7 +48,10 @@ def run(settings: Clusters, runners: Runners) -> Result | Unsaved:
                 sizes += np.bincount(table["group"].fill_null(0).to_numpy(), minlength=len(sizes))
                 report(int(sizes.sum()))
         if sizes[0]:
-            log.warning("%s texts have no word that the space knows, and so no group.", f"{sizes[0]:,}")
+            log.warning(
+                "There is no group for %s with no word that the space knows.",
+                number_of(int(sizes[0]), "text"),
+            )
         groups.extend(
             {"group": n, "documents": int(sizes[n]), "name": name} for n, name in enumerate(names, 1)
         )
@@ -78,7 +82,11 @@ def _find_groups(
     sizes = np.bincount(members, minlength=len(centres))
     order = np.argsort(-sizes, kind="stable")
     if (found := np.count_nonzero(sizes)) < settings.groups:
-        log.warning("The texts are so alike that they make %d groups, and not %d.", found, settings.groups)
+        log.warning(
+            "The texts are so alike that they make %s, and not %d.",
+            number_of(int(found), "group"),
+            settings.groups,
+        )
     names = names_of(embedder.space, pa.chunked_array(texts), np.argsort(order)[members], settings.name_terms)
     return centres[order[:found]], names
 

@@ -17,6 +17,7 @@ from engine.store.space import find_space, open_space
 from engine.store.staging import Staging, Summary
 from engine.store.tables import Unsaved, deliver_table, names_a_file
 from engine.store.vectors import vector_column
+from engine.wording import number_of
 from engine.work import in_waves
 from jobs.runners import Runners
 from jobs.settings.embed import Embed
@@ -80,7 +81,7 @@ def _write(embedder: Embedder, schema: pa.Schema, part: Part, path: str) -> Summ
 def _warn_of_empty(count: int, first: list[str]) -> None:
     if count:
         log.warning(
-            "%s texts have no word that the space knows, and so a vector of NaN. The first: %s.",
-            f"{count:,}",
+            "The vector is NaN for %s with no word that the space knows. The first: %s.",
+            number_of(count, "text"),
             some_of(first[:_IDS_NAMED]),
         )

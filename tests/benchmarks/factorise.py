@@ -91,6 +91,7 @@ def nmf(space_uri, k):
 def rows(bench):
     bench.wikisem("build", LEADS, "--model", "vectorspace", "--out", matrix := bench.new_path())
     ours, peer, energy, passes, rate, in_cache, dense = bench.call(svd, matrix).value
+    assert energy >= 1, "Speed counts only at no less energy."
     note = (
         f"{energy:.2%} of its energy, in {passes} passes. The kernel does {rate:.0f} GFlop/s: "
         f"{rate / in_cache:.0%} of its rate with no cache misses, and {rate / dense:.0%} of dense BLAS's"

@@ -6,7 +6,7 @@ import shutil
 import subprocess
 import sys
 import time
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import psutil
@@ -95,14 +95,19 @@ class Bench:
         return self.python("-m", "jobs", *arguments, "--json", watch_memory=watch_memory)
 
     def call(self, function, *arguments, patience=None):
-        """Run a function in a new process. What it returns is the run's `value`."""
+        """Run a function in a new process. What it returns is the run's `value`.
+
+        Importing the benchmark's own module, with this harness, is no work of a peer's and is not counted.
+        """
         arguments = [os.fspath(item) if isinstance(item, Path) else item for item in arguments]
-        call = f"module.{function.__name__}(*{arguments!r})"
-        return self.python(
-            "-c",
-            f"import json, {function.__module__} as module; print(json.dumps({call}, default=float))",
-            patience=patience,
-        )
+        program = f"""
+import json, time, numpy
+started = time.perf_counter()
+import {function.__module__} as module
+print(time.perf_counter() - started)
+print(json.dumps(module.{function.__name__}(*{arguments!r}), default=float))"""
+        run = self.python("-c", program, patience=patience)
+        return replace(run, seconds=run.seconds - float(run.output.partition("\n")[0] or 0))
 
 
 def timed(work, repeats=1):

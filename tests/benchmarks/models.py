@@ -1,6 +1,7 @@
 """Each model fitted to the Reuters stories, and scoring 1,000 ABC stories, in a running program.
 
 A peer is the same model in a few lines of the usual libraries. It does not stem, and saves nothing.
+Both sides keep the terms that are in two documents.
 """
 
 import numpy as np
@@ -15,7 +16,7 @@ DIMS, TOPICS, SWEEPS, CONCEPTS = 300, 50, 50, 1000
 def _weights(background, texts, **options):
     from sklearn.feature_extraction.text import TfidfVectorizer
 
-    weights = TfidfVectorizer(stop_words="english", sublinear_tf=True, dtype=np.float32, **options)
+    weights = TfidfVectorizer(stop_words="english", sublinear_tf=True, min_df=2, dtype=np.float32, **options)
     return weights.fit_transform(background), weights.transform(texts)
 
 
@@ -100,7 +101,7 @@ def topics(background, texts):
 
     words, model = (
         CountVectorizer(stop_words="english").build_analyzer(),
-        tomotopy.LDAModel(k=TOPICS, min_cf=2),
+        tomotopy.LDAModel(k=TOPICS, min_df=2),
     )
     for text in background:
         model.add_doc(words(text))
@@ -132,7 +133,7 @@ def rows(bench):
 
         def ours(model=model, settings=settings):
             space = wikisem.build(
-                corpus, model=model, out=bench.new_path(), cache=bench.new_path(), **settings
+                corpus, model=model, min_df=2, out=bench.new_path(), cache=bench.new_path(), **settings
             )
             return wikisem.score(space, texts, matrix=True)
 

@@ -41,7 +41,7 @@ def scikit_learn(corpus, is_unspaced):
     from sklearn.feature_extraction.text import TfidfVectorizer
 
     words = {"analyzer": "char", "ngram_range": (2, 2)} if is_unspaced else {"stop_words": "english"}
-    weights = TfidfVectorizer(max_features=100_000, sublinear_tf=True, dtype="float32", **words)
+    weights = TfidfVectorizer(min_df=2, max_features=100_000, sublinear_tf=True, dtype="float32", **words)
     return len(TruncatedSVD(300, random_state=0).fit(weights.fit_transform(texts_in(corpus))).components_)
 
 
@@ -81,7 +81,9 @@ def rows(bench):
     }
     for name, (corpus, language) in corpora.items():
         bench.forget_indexes()
-        ours = bench.wikisem("build", corpus, "--language", language, "--out", bench.new_path()).seconds
+        ours = bench.wikisem(
+            "build", corpus, "--language", language, "--min-df", 2, "--out", bench.new_path()
+        ).seconds
         yield Row(
             f"A space of {name}",
             "scikit-learn",
