@@ -50,6 +50,11 @@ class Lease:
         with suppress(OSError, BusyError):  # It ends by itself, then.
             self._renew(is_held=False)
 
+    def check(self) -> None:
+        """Raises BusyError if the lease is known to be lost."""
+        with suppress(OSError):
+            self._guard(self._folder)
+
     def publish(self, uri: str, data: bytes) -> None:
         """Write a text file, which a run that has lost the lease cannot do, wherever it was paused.
 

@@ -4,6 +4,7 @@ import logging
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
+from engine.errors import UserError
 from engine.store import files
 
 LOCK = "_lock"
@@ -71,6 +72,9 @@ def _by_lease(folder: str, wait: bool) -> Iterator[Publish]:
     lease.acquire(wait=wait)
     try:
         yield lease.publish
+    except (OSError, UserError):
+        lease.check()  # A run that has taken over removes this one's files, and that is the error to tell.
+        raise
     finally:
         lease.release()
 

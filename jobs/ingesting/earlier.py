@@ -87,8 +87,8 @@ class Recall:
         hashes = id_hashes(np.array([zlib.crc32(f"{self._id_prefix}{page.id}".encode())]))
         return self._tables[bucket_numbers(hashes, len(self._tables))[0]]
 
-    def fill_in(self, batch: pa.RecordBatch) -> pa.Table:
-        table, waiting, self._waiting = pa.table(batch), self._waiting, []
+    def fill_in(self, batch: pa.RecordBatch) -> pa.RecordBatch:
+        waiting, self._waiting = self._waiting, []
         self.count += len(waiting)
         is_known = pc.equal(batch["dropped"], KNOWN).fill_null(False)
         reasons = pa.array([reason for reason, _, _ in waiting], pa.string())
@@ -103,7 +103,7 @@ class Recall:
             for name in ("text", "categories"):
                 earlier = recalled[name].cast(batch[name].type).combine_chunks()
                 filled[name] = pa.concat_arrays([batch[name], earlier]).take(source)
-        return pa.table({name: filled.get(name, table[name]) for name in table.schema.names})
+        return pa.record_batch({name: filled.get(name, batch[name]) for name in batch.schema.names})
 
     def _read(self, part: int, places: np.ndarray) -> pa.Table:
         uri, _ = self._earlier.file_of_part[part] or ("", "")
