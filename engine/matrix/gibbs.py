@@ -15,6 +15,7 @@ from numba.core import cgutils
 
 from engine.kernels import borrowing_kernel, instruction, kernel, repeated, vector_at
 from engine.matrix.sparse import Sparse
+from engine.matrix.tiles import aligned_zeros
 from engine.text.strings import scramble
 from engine.threads import in_threads, slices
 from engine.work import Array
@@ -56,10 +57,10 @@ def sample_corpus(counts: Sparse, priors: Priors, sweeps: int, seed: int) -> Arr
     totals = by_term.sum(axis=0, dtype=float)
 
     def resample(task: tuple[_Cell, np.uint64]) -> Array:
-        own = totals.copy()
-        scales = (np.arange(len(own)) < priors.topics) / (own + priors.word * counts.width)
-        room = np.empty(_LANES, np.float32)
-        _resample(*task, by_document, by_term, own, scales.astype(np.float32), room, priors)
+        own, scales = aligned_zeros(2 * len(totals)).view(float), aligned_zeros(len(totals))
+        own[:] = totals
+        scales[: priors.topics] = 1 / (totals[: priors.topics] + priors.word * counts.width)
+        _resample(*task, by_document, by_term, own, scales, aligned_zeros(_LANES), priors)
         change: Array = own - totals
         return change
 
@@ -81,7 +82,8 @@ def sample_texts(counts: Sparse, likelihoods: Array, prior: float, seed: int) ->
 
 
 def _padded_zeros(rows: int, topics: int) -> Array:
-    return np.zeros((rows, -(-topics // _LANES) * _LANES), np.float32)
+    """Each row is whole cache lines, or threads that write to neighbouring rows would keep taking them."""
+    return aligned_zeros(rows, -(-topics // _LANES) * _LANES)
 
 
 def _cells(counts: Sparse, first: int, groups: int, topics: int, random: np.random.Generator) -> list[_Cell]:

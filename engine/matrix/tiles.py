@@ -3,6 +3,7 @@
 A tile's row is four cache lines and fills the vector registers, and threads take a tile each.
 """
 
+import math
 from collections.abc import Callable, Iterator
 from contextlib import nullcontext
 
@@ -17,11 +18,16 @@ _BAND_ROWS = 2048
 _WORTH_BLAS_THREADS = 700
 
 
-def zero_tiles(rows: int, columns: int) -> Array:
-    size = -(-columns // LANES) * rows * LANES
+def aligned_zeros(*shape: int) -> Array:
+    """Floats that start on a cache line, and share none with another array."""
+    size = math.prod(shape)
     memory = np.zeros(size + _CACHE_LINE, np.float32)
     start = -memory.ctypes.data % _CACHE_LINE // memory.itemsize
-    return memory[start : start + size].reshape(-(-columns // LANES), rows, LANES)
+    return memory[start : start + size].reshape(shape)
+
+
+def zero_tiles(rows: int, columns: int) -> Array:
+    return aligned_zeros(-(-columns // LANES), rows, LANES)
 
 
 def aligned(tiles: Array) -> Array:

@@ -20,7 +20,7 @@ from engine.text.words import tokenise
 from engine.threads import in_threads, shares
 from engine.work import Array
 
-_TEXTS_IN_A_PIECE = 256, 8192
+_TEXTS_IN_A_PIECE = 512, 8192
 
 
 @dataclass(frozen=True)
