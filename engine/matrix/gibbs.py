@@ -43,11 +43,8 @@ class _Cell(NamedTuple):
 
 def sample_corpus(counts: Sparse, priors: Priors, sweeps: int, seed: int) -> Array:
     """Terms × topics: how many of each term's uses each topic has after the last sweep."""
-    groups = 1
-    while (
-        groups < _MOST_GROUPS
-        and counts.values.sum(dtype=float) >= (2 * groups) ** 2 * _FEWEST_TOKENS_IN_A_CELL
-    ):
+    groups, tokens = 1, counts.values.sum(dtype=float)
+    while groups < _MOST_GROUPS and tokens >= (2 * groups) ** 2 * _FEWEST_TOKENS_IN_A_CELL:
         groups *= 2
     random = np.random.default_rng(seed)
     by_document, by_term = (_padded_zeros(rows, priors.topics) for rows in (counts.height, counts.width))
@@ -99,7 +96,7 @@ def _cells(counts: Sparse, first: int, groups: int, topics: int, random: np.rand
 
 @instruction
 def _sum_odds(_: Any, sums: Any, document: Any, term: Any, scales: Any, alpha: Any, beta: Any) -> Any:
-    """`sums[i]` becomes the sum of `_odds` for every 16th topic from i, added in one order on any machine."""
+    """`sums[i]` becomes the odds, as in `_draw`, of every 16th topic from i, added alike on any machine."""
 
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> None:
         def at(argument: int, index: Any) -> Any:

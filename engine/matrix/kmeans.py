@@ -14,26 +14,30 @@ def k_means(vectors: Array, groups: int, seed: int) -> Array:
     """The centres of unit vectors. A group that ends empty is left out."""
     random, members = np.random.default_rng(seed), np.full(len(vectors), -1)
     centres = _start(vectors[random.permutation(len(vectors))[:_ROWS_TO_START_FROM]], groups, random)
-
-    def nearest(rows: slice) -> Array:
-        closeness = vectors[rows] @ centres.T - np.square(centres).sum(axis=1) / 2
-        return np.argmax(closeness, axis=1)
-
     for _ in range(_MOST_ITERATIONS):
-        with library_threads(1):
-            before, members = (
-                members,
-                np.concatenate([*in_threads(nearest, slices(len(vectors), _ROWS_AT_ONCE))]),
-            )
-        chosen = Sparse.of(
-            np.arange(len(members) + 1), members, np.ones(len(members)), len(centres)
-        ).transposed()
-        centres = (chosen.times(vectors) / np.maximum(chosen.lengths, 1)[:, None].astype(np.float32))[
-            chosen.lengths > 0
-        ]
+        before, members = members, _nearest(vectors, centres)
+        centres = _means(vectors, members, len(centres))
         if np.mean(before != members) <= _SHARE_THAT_MAY_STILL_MOVE:
             break
     return centres
+
+
+def _nearest(vectors: Array, centres: Array) -> Array:
+    """The number of each vector's centre, by distance."""
+    halved_squares = np.square(centres).sum(axis=1) / 2
+
+    def of_some(rows: slice) -> Array:
+        return np.argmax(vectors[rows] @ centres.T - halved_squares, axis=1)
+
+    with library_threads(1):
+        return np.concatenate(list(in_threads(of_some, slices(len(vectors), _ROWS_AT_ONCE))))
+
+
+def _means(vectors: Array, members: Array, groups: int) -> Array:
+    """Of the groups that have members."""
+    by_group = Sparse.of(np.arange(len(members) + 1), members, np.ones(len(members)), groups).transposed()
+    sizes = by_group.lengths.astype(np.float32)
+    return by_group.times(vectors)[sizes > 0] / sizes[sizes > 0, None]
 
 
 def _start(vectors: Array, groups: int, random: np.random.Generator) -> Array:

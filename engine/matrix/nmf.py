@@ -90,7 +90,7 @@ def _pass(l1: float, blocks: Sequence[Rows], terms: Array) -> Array:
         matrix = block.load()
 
         def solve(span: slice, matrix: Sparse = matrix) -> Sparse:
-            targets = matrix.rows(np.arange(span.start, span.stop)).times(terms) - np.float32(l1)
+            targets = matrix.span(span).times(terms) - np.float32(l1)
             _solve(targets, inner, weights := np.zeros_like(targets), _DOCUMENT_SWEEPS)
             offsets, factors, values = _nonzeros(weights)
             return Sparse.of(offsets, factors, values, k)

@@ -59,10 +59,7 @@ class Lsa(VectorModel):
 
     def adapt(self, space: Space, recipe: Recipe) -> Space:
         assert isinstance(space.vectors, np.ndarray) and space.dimensions is not None
-        vectors, dimensions = (
-            np.ascontiguousarray(space.vectors[:, : recipe.dims]),
-            space.dimensions[: recipe.dims],
-        )
+        vectors, dimensions = space.vectors[:, : recipe.dims], space.dimensions[: recipe.dims]
         if further_power := recipe.power - space.recipe.power:
             vectors = vectors * (dimensions["singular_value"].to_numpy() ** further_power).astype(np.float32)
-        return replace(space, recipe=recipe, vectors=vectors, dimensions=dimensions)
+        return replace(space, recipe=recipe, vectors=np.ascontiguousarray(vectors), dimensions=dimensions)

@@ -20,7 +20,7 @@ def products_through(apply: Callable[[Array], Array], texts: Sparse, pairs: Pair
     ends = np.cumsum(np.bincount(a, minlength=texts.height))
     products = np.empty(len(a))
     for span in slices(texts.height, LANES * min(thread_budget(), 8)):
-        some = texts.rows(itself[span])
+        some = texts.span(span)
         places = np.repeat(np.arange(some.height), some.lengths)
         tiles = zero_tiles(texts.width, some.height)
         tiles[places // LANES, some.columns, places % LANES] = some.values

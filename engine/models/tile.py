@@ -91,9 +91,8 @@ def _over_patches(
     waiting = reversed(bands)  # The tallest first, so that the threads finish together.
 
     def patches() -> Iterator[Patch]:
-        room = np.empty(
-            min(height, len(tile.a)) * width, np.float32
-        )  # Used again, since fresh pages are slow.
+        # Used again and again, since fresh pages are slow.
+        room = np.empty(min(height, len(tile.a)) * width, np.float32)
         for columns in waiting:
             fill, across = against(columns), columns.stop - columns.start
             mirrored, plain = (columns.start, columns.stop) if is_halved else (0, len(tile.a))

@@ -27,11 +27,11 @@ class Tversky(Overlap):
         return _ratio(space.recipe, sparse_dot_products(words, pairs), sizes[pairs.a], sizes[pairs.b])
 
     def against(self, space: Space, others: Sparse) -> GridFiller:
-        count_common = products_against(others, as_cosines=False)
+        count_common, of_others = products_against(others, as_cosines=False), _sizes(others)
 
         def fill(words: Sparse, grid: Array) -> None:
             count_common(words, grid)
-            grid[:] = _ratio(space.recipe, grid, _sizes(words)[:, None], _sizes(others))
+            grid[:] = _ratio(space.recipe, grid, _sizes(words)[:, None], of_others)
 
         return fill
 

@@ -47,7 +47,8 @@ def find_keywords(
         draws = as_strings(map("{} {}".format, tokenised.words.take(words).to_pylist(), places.tolist()))
         keyness: Array = hashes_of(draws, choice.seed) / 2.0**64
     elif rarity == "own":
-        keyness = counts * np.log((len(texts) + 1) / np.bincount(terms.of_word[words])[terms.of_word[words]])
+        used = terms.of_word[words]
+        keyness = counts * np.log((len(texts) + 1) / np.bincount(used)[used])
     else:
         keyness = counts * (rarity(tokenised.words)[words] if rarity else 1.0)
     kept = offsets_of(np.minimum(np.array(amounts, np.int64), lengths))

@@ -45,8 +45,11 @@ def run(settings: Export, runners: Runners) -> Result:
     if suffix == _MATRIX_MARKET:
         return _matrix(space, output, settings, runners)
     vector_model(space.recipe.model)
-    words = space.column("term" if settings.stems else "word").to_pylist()
-    write = partial(write_word2vec, words=words, vectors=space.all_vectors(), binary=suffix == ".bin")
+
+    def write(file: pa.NativeFile) -> dict[str, int]:
+        words = space.column("term" if settings.stems else "word").to_pylist()
+        return write_word2vec(file, words, space.all_vectors(), binary=suffix == ".bin")
+
     return produce_file(output, write, {})
 
 
